@@ -1,0 +1,1 @@
+"""Brain: long-term memory for AI agents."""

@@ -1,0 +1,1 @@
+"""Dream: orient, summarise, attach, update."""

@@ -1,0 +1,1 @@
+"""Models that Brain runs or calls."""

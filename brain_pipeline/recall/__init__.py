@@ -1,0 +1,1 @@
+"""Reading memory: search, context and the working set. Nothing here imports Dagster."""

@@ -1,0 +1,1 @@
+"""The evidence: sessions and turns, how they are read, redacted and stored."""

@@ -1,0 +1,1 @@
+"""Checks that turn a tree of pages and the evidence into a list of problems."""

@@ -1,0 +1,1 @@
+"""Parquet tables of the lineage, and DuckDB views over them."""

@@ -1,0 +1,1 @@
+"""The knowledge: page grammar, index and Git repository."""
