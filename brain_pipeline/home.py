@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -52,6 +52,11 @@ class Home:
         # The folders inside are private too, because the home itself may be one that already existed.
         for folder in (self.path, self.inbox, self.path / "users"):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def lock(self) -> AbstractContextManager[None]:
+        """A brief lock on what all users share."""
+        self.create()
+        return _locked(self.path / ".home.flock")
 
     def user(self, name: str) -> "User":
         """A user's folder, which need not exist yet. Data in a newer format is refused here, before any is touched."""
@@ -136,23 +141,26 @@ class User:
                 f"{FORMAT_VERSION}: upgrade Brain"
             )
 
-    @contextmanager
-    def lock(self, name: Literal["write", "dream", "index"] = "write") -> Iterator[None]:
+    def lock(self, name: Literal["write", "dream", "index"] = "write") -> AbstractContextManager[None]:
         """Wait for one of the user's locks. It is re-entrant, and the kernel frees it if the process dies.
 
         `write` is held around ingest, publish and forget. `dream` keeps two Dreams from doing the same work, and
         `index` guards writers of the search index. Take `dream` first and `write` last. Readers take none.
         """
         self.create()
-        path = self.path / f".{name}.flock"
-        holder = (threading.get_ident(), path)
-        if holder in _held_locks:
+        return _locked(self.path / f".{name}.flock")
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    holder = (threading.get_ident(), path)
+    if holder in _held_locks:
+        yield
+        return
+    with path.open("a") as stream:
+        fcntl.flock(stream, fcntl.LOCK_EX)
+        _held_locks.add(holder)
+        try:
             yield
-            return
-        with path.open("a") as stream:
-            fcntl.flock(stream, fcntl.LOCK_EX)
-            _held_locks.add(holder)
-            try:
-                yield
-            finally:
-                _held_locks.remove(holder)
+        finally:
+            _held_locks.remove(holder)

@@ -112,3 +112,14 @@ class Store:
         *fields, position, started_at = rows[0]
         turn = Turn(*fields)
         return StoredTurn(session_id, turn, turn.at or started_at, retracted=position is None)
+
+    def owned_turn(self, session_id: str, turn_id: str) -> StoredTurn | None:
+        """A live turn, in the session that owns it now: another one, if this session only holds a copy."""
+        found = self.turn(session_id, turn_id)
+        if found and found.turn.origin:
+            owners = self.db.execute(
+                "SELECT session, id FROM turns WHERE origin = ? AND position IS NOT NULL AND NOT copied",
+                (found.turn.origin,),
+            ).fetchall()
+            found = self.turn(*owners[0]) if owners else None
+        return None if found is None or found.retracted else found

@@ -156,7 +156,10 @@ class Page:
     def relate(self, other: "Page") -> None:
         """List another page under Related, unless this page links to it already."""
         if other is not self and markup.link_key(other.name) not in self.links:
-            _append(self._section(RELATED), f"- {markup.link(other.name, other.title)}")
+            self.add_related(f"- {markup.link(other.name, other.title)}")
+
+    def add_related(self, line: str) -> None:
+        _append(self._section(RELATED), line)
 
     def unlink(self, dropped: Callable[[str], bool]) -> None:
         """Remove links to pages that are gone. In a claim, the label stays as text."""
@@ -198,7 +201,3 @@ def _append(section: Section, block: Claim | str) -> None:
     in_list = bool(last.bullet) if isinstance(last, Claim) else last.startswith(("- ", "## "))
     is_item = isinstance(block, str) or bool(block.bullet)
     blocks += [block, ""] if in_list and is_item else ["", block, ""]
-
-
-def parse_page(path: str, text: str) -> Page:
-    return Page(path, text)
