@@ -1,0 +1,113 @@
+"""The Python interface. The command line and the servers are thin layers over it.
+
+Each method imports what it needs, so that reading never pays for Dagster, DuckDB or a model.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brain_pipeline.home import Home, User
+
+if TYPE_CHECKING:
+    from brain_pipeline.dream.outcome import DreamResult
+    from brain_pipeline.dream.status import Status
+    from brain_pipeline.recall.search.results import SearchResult
+    from brain_pipeline.recall.search.searcher import Searcher
+    from brain_pipeline.sessions.evidence import Evidence
+    from brain_pipeline.sessions.ingest import IngestReport
+    from brain_pipeline.validators.problem import Problem
+    from brain_pipeline.wiki.history import LogEntry
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | list[PathLike] | list[Path] | list[str] | tuple[PathLike, ...]
+# Called with one line on how far a long job has come.
+Progress = Callable[[str], None]
+
+
+def _quiet(_: str) -> None:
+    pass
+
+
+def _flatten(paths: tuple[Paths, ...]) -> list[Path]:
+    groups = (group if isinstance(group, list | tuple) else [group] for group in paths)
+    return [Path(path).expanduser() for group in groups for path in group]
+
+
+class Brain:
+    """One user's memory. Failures raise `BrainError`, whose message names the cause."""
+
+    def __init__(self, home: PathLike | None = None, user: str = "me") -> None:
+        self.home = Home.at(home)
+        self._name = self.home.user(user).name
+
+    @property
+    def user(self) -> User:
+        # Looked up each time, since a newer Brain may have upgraded the data while this process was running.
+        return self.home.user(self._name)
+
+    def ingest(self, *paths: Paths, progress: Progress = _quiet) -> IngestReport:
+        """Store the sessions in files, folders or zips. A file that cannot be read is listed in `failed`."""
+        from brain_pipeline.sessions.ingest import ingest
+
+        return ingest(self.user, _flatten(paths), lambda count: progress(f"Storing sessions: {count:,}"))
+
+    def dream(self, *paths: Paths, progress: Progress = _quiet) -> DreamResult:
+        """Ingest `paths`, the inbox and the watched folders, then bring the wiki and the search index up to date."""
+        from brain_pipeline.dreaming import dream
+
+        return dream(self.user, _flatten(paths), progress)
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        from brain_pipeline.recall.search.searcher import Searcher
+
+        return Searcher(self.user)
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        since: str | None = None,
+        until: str | None = None,
+        project: str | None = None,
+        source: str | None = None,
+    ) -> SearchResult:
+        """The pages and the `k` turns that best match `query`. `since` and `until` are days, as YYYY-MM-DD."""
+        return self._searcher.search(query, k, since=since, until=until, project=project, source=source)
+
+    def cite(self, uri: str) -> Evidence:
+        """The evidence at the address in a page's Sources."""
+        from brain_pipeline.sessions.evidence import find_evidence
+        from brain_pipeline.sessions.store import Store
+
+        with Store(self.user) as store:
+            return find_evidence(store, uri)
+
+    def log(self, page: str | None = None, *, limit: int | None = 20, diff: bool = False) -> list[LogEntry]:
+        """What was published, newest first; given a page's name or path, only what changed that page."""
+        from brain_pipeline.wiki.history import log
+
+        return log(self.user, page, limit, diff=diff)
+
+    def check(self) -> list[Problem]:
+        """Run every check on the whole wiki as it is on disk. An empty list is a pass."""
+        from brain_pipeline.validators.checks import check_checkout
+
+        return check_checkout(self.user)
+
+    def status(self) -> Status:
+        from brain_pipeline.dream.status import status
+
+        return status(self.user)
+
+    def export(self) -> Iterator[str]:
+        """The stored sessions, as lines of native JSON Lines."""
+        from brain_pipeline.sessions.export import export_lines
+
+        return export_lines(self.user)

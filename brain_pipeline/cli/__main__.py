@@ -1,0 +1,3 @@
+from brain_pipeline.cli import main
+
+main()

@@ -1,0 +1,47 @@
+"""What all commands have in common: `--user`, `--json`, and how they print."""
+
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+import orjson
+
+from brain_pipeline.brain import Brain
+
+_TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def command(function: Callable[..., Any]) -> click.Command:
+    """A command whose function takes `brain` and `as_json`."""
+    user = click.option(
+        "--user",
+        "brain",
+        default="me",
+        show_default=True,
+        metavar="NAME",
+        help="Whose memory.",
+        callback=lambda _context, _parameter, name: Brain(user=name),
+    )
+    as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    return click.command(function.__name__)(user(as_json(function)))
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Print text that may be a user's, without any character that a terminal would act on."""
+    click.echo(_TERMINAL_CONTROLS.sub("", text), err=err)
+
+
+def say_json(value: object) -> None:
+    click.echo(orjson.dumps(value, default=str))
+
+
+def progress(line: str) -> None:
+    """One line on a terminal's standard error, which the next replaces. An empty one clears it."""
+    if sys.stderr.isatty():
+        click.echo(f"\r\x1b[K{line}", err=True, nl=False)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,11 @@
+"""Taking in what has arrived for a user since the last Dream."""
+
+from pathlib import Path
+
+from brain_pipeline.home import User
+from brain_pipeline.sessions.discovery import watched
+
+
+def standing_sources(user: User) -> list[Path]:
+    """The inbox and the watched folders, as far as they exist."""
+    return [path for path in (user.inbox, *watched(user)) if path.exists()]

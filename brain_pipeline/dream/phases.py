@@ -1,0 +1,94 @@
+"""One Dream for one user. Each phase does whatever of the earlier ones is missing, so a run may start at any."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from brain_pipeline.dream.editor import Editor, Update
+from brain_pipeline.dream.orient import Orientation, orient
+from brain_pipeline.dream.retract import retract
+from brain_pipeline.dream.work import Step, Work
+from brain_pipeline.gate.stage import Origin, Stage, discard_stage, find_stage, open_stage
+from brain_pipeline.home import User
+from brain_pipeline.sessions.model import Session
+from brain_pipeline.sessions.store import Store
+from brain_pipeline.wiki.draft import Draft
+from brain_pipeline.wiki.published import Published
+
+_STAGE_NAME = "dream"
+# Work is saved after about this much text, which bounds both memory and what a crash can waste.
+_CHUNK_CHARACTERS = 500_000
+
+
+class Dream:
+    """The caller holds the user's `dream` lock."""
+
+    def __init__(self, user: User, editor: Editor, *, batched: bool = False, dagster_run: str | None = None) -> None:
+        self.user = user
+        self.editor = editor
+        self._batched = batched
+        self._dagster_run = dagster_run
+
+    @cached_property
+    def orientation(self) -> Orientation:
+        return orient(self.user, self.editor.recipe, batched=self._batched)
+
+    def summarise(self) -> int:
+        """Summarise the sessions that need it, and return how many did."""
+        count = 0
+        with Work(self.user) as work:
+            for keys, sessions in self._missing(work, "summary"):
+                work.put_summaries(keys, self.editor.summarise(sessions))
+                count += len(sessions)
+        return count
+
+    def attach(self) -> tuple[int, int]:
+        """Find the facts of the sessions that need it. Returns the number of sessions and of facts."""
+        read = found = 0
+        with Work(self.user) as work:
+            for keys, sessions in self._missing(work, "facts"):
+                facts = self.editor.extract(sessions)
+                work.put_facts(keys, facts)
+                read, found = read + len(sessions), found + len(facts)
+        return read, found
+
+    def update(self) -> Stage | None:
+        """Stage the last wiki with what the batch adds to it. None when there is no new input."""
+        orientation = self.orientation
+        if not orientation.inputs:
+            discard_stage(self.user.stages / _STAGE_NAME)
+            return None
+        self.attach()
+        origin = Origin.new(self.user, "Dream", orientation.base, orientation.inputs, self._dagster_run)
+        draft = Draft(Published(self.user, orientation.base).read() if orientation.base else {})
+        weakened = retract(self.user, draft, orientation)
+        with Work(self.user) as work:
+            facts = work.of_sessions(orientation.batch)
+            self.editor.update(Update(draft, facts, weakened, work, orientation.today))
+        for path in weakened:
+            if path in draft.pages and not draft.pages[path].claims:
+                draft.delete(draft.pages[path])
+        return open_stage(self.user, origin, draft.files(), _STAGE_NAME)
+
+    def stage(self) -> Stage | None:
+        """The stage that `update` left, in this run or an earlier one. It is rebuilt if it is missing."""
+        return find_stage(self.user, self.user.stages / _STAGE_NAME) or self.update()
+
+    def _missing(self, work: Work, step: Step) -> Iterator[tuple[Mapping[str, str], list[Session]]]:
+        done = work.keys(step)
+        if gone := [session for session in done if session not in self.orientation.keys]:
+            work.drop(gone)
+        keys: dict[str, str] = {}
+        sessions: list[Session] = []
+        characters = 0
+        with Store(self.user) as store:
+            for session_id, key in reversed(self.orientation.in_scope.items()):
+                if done.get(session_id) == key or not (session := store.session(session_id)):
+                    continue
+                keys[session_id] = key
+                sessions.append(session)
+                characters += sum(len(turn.text) for turn in session.turns)
+                if characters > _CHUNK_CHARACTERS:
+                    yield keys, sessions
+                    keys, sessions, characters = {}, [], 0
+        if sessions:
+            yield keys, sessions

@@ -1,0 +1,41 @@
+"""`brain dream`: ingest, then run the job, batch after batch, until the wiki has caught up."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from brain_pipeline.dream.gather import standing_sources
+from brain_pipeline.dream.outcome import DreamResult
+from brain_pipeline.dream.reports import read_report
+from brain_pipeline.home import User
+from brain_pipeline.sessions.ingest import ingest
+from brain_pipeline.wiki.page import is_page
+from brain_pipeline.wiki.published import Published
+from brain_pipeline.wiki.tree import differing
+
+
+def dream(user: User, paths: Sequence[Path], progress: Callable[[str], None]) -> DreamResult:
+    report = ingest(user, [*paths, *standing_sources(user)], lambda count: progress(f"Storing sessions: {count:,}"))
+    before = Published(user)
+    result = _run_batches(user, progress)
+    after = Published(user)
+    return replace(
+        result,
+        commit=after.commit if after.commit != before.commit else None,
+        pages=list(filter(is_page, differing(before.blobs, after.blobs))),
+        ingest=report,
+        problems=read_report(user, "edits"),
+    )
+
+
+def _run_batches(user: User, progress: Callable[[str], None]) -> DreamResult:
+    progress("Dreaming")
+    from brain_pipeline.jobs import open_instance, run_dream
+
+    with open_instance(user.home) as instance:
+        total = run_dream(user, instance)
+        while total.waiting:
+            progress(f"Published the newest {total.sessions:,} sessions; {total.waiting:,} to go")
+            batch = run_dream(user, instance)
+            total = replace(batch, sessions=total.sessions + batch.sessions, facts=total.facts + batch.facts)
+    return total

@@ -1,0 +1,84 @@
+"""Running the Dream job in this process, on the home's own Dagster instance."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import dagster as dg
+
+from brain_pipeline.assets.resource import users
+from brain_pipeline.definitions import defs
+from brain_pipeline.dream.outcome import DreamResult
+from brain_pipeline.dream.reports import read_report
+from brain_pipeline.errors import BrainError
+from brain_pipeline.files import write_atomically
+from brain_pipeline.home import Home, User
+
+
+def instance_folder(home: Home) -> Path:
+    """`$DAGSTER_HOME` if it is set, else a folder in the home with Brain's own `dagster.yaml`."""
+    if chosen := os.environ.get("DAGSTER_HOME"):
+        return Path(chosen).expanduser()
+    folder = home.path / "dagster"
+    if not (folder / "dagster.yaml").exists():
+        home.create()
+        write_atomically(folder / "dagster.yaml", files("brain_pipeline").joinpath("dagster.yaml").read_bytes())
+    return folder
+
+
+@contextmanager
+def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
+    folder = instance_folder(home)
+    # Dagster creates its SQLite tables on first use, and two processes that do so at once collide.
+    with home.lock():
+        instance = dg.DagsterInstance.from_config(str(folder))
+    with instance:
+        yield instance
+
+
+@cache
+def _job() -> dg.JobDefinition:
+    return defs.resolve_job_def("dream")
+
+
+def run_dream(user: User, instance: dg.DagsterInstance) -> DreamResult:
+    """Run the job once, for the newest batch of what is pending."""
+    with user.home.lock():
+        instance.add_dynamic_partitions(users.name or "", [user.name])
+    config = {
+        "resources": {"brain": {"config": {"home": str(user.home.path), "batched": True}}},
+        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+    }
+    run = _job().execute_in_process(config, instance, partition_key=user.name, raise_on_error=False)
+    if not run.success:
+        raise BrainError(_cause(user, run))
+    metadata = {
+        event.asset_key.path[-1]: event.step_materialization_data.materialization.metadata
+        for event in run.get_asset_materialization_events()
+        if event.asset_key
+    }
+
+    def number(asset: str, key: str) -> int:
+        return int(str(metadata[asset][key].value))
+
+    return DreamResult(
+        user=user.name,
+        sessions=number("wiki_pages", "sessions"),
+        facts=number("extracted_facts", "facts"),
+        waiting=number("raw_sessions", "waiting"),
+        embedded=bool(metadata["search_index"]["embedded"].value),
+    )
+
+
+def _cause(user: User, run: dg.ExecuteInProcessResult) -> str:
+    if any(not check.passed for check in run.get_asset_check_evaluations()):
+        problems = read_report(user, "checks")
+        more = f" (and {len(problems) - 1} more in {user.reports / 'checks.txt'})" if len(problems) > 1 else ""
+        return f"nothing was published: {problems[0]}{more}"
+    if failure := read_report(user, "failure"):
+        return failure[0]
+    errors = [event.step_failure_data.error for event in run.get_step_failure_events()]
+    return " ".join(f"the Dagster run {run.run_id} failed: {errors[0].message if errors and errors[0] else ''}".split())

@@ -1,0 +1,1 @@
+brain_pipeline/dagster.yaml
