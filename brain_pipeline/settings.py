@@ -3,9 +3,48 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from brain_pipeline.errors import BrainError
+
+Shape = TypeVar("Shape")
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """The `[model]` table. Writing it is the only consent to send text to a language model."""
+
+    __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
+
+    # PROVIDER/MODEL, where the provider is anthropic, openai, google or ollama.
+    name: str
+    # A cheaper model of the same provider, for summaries and facts.
+    summary_name: str | None = None
+    url: str | None = None
+    # The environment variable that holds the key.
+    key_variable: str | None = None
+    # Off for a server that cannot hold its reply to a JSON schema.
+    json_schema: bool = True
+    # The largest call, prompt and reply together.
+    context_tokens: int = 48_000
+    tokens_per_run: int = 1_000_000
+    tokens_per_day: int = 2_000_000
+    concurrency: int = 4
+    timeout_seconds: float = 300
+
+    def __post_init__(self) -> None:
+        for name in filter(None, [self.name or "/", self.summary_name]):
+            provider, _, model = name.partition("/")
+            if provider not in ("anthropic", "openai", "google", "ollama") or not model:
+                raise ValueError(f"{name!r} should be anthropic/, openai/, google/ or ollama/ and a model's name")
+            if provider != self.name.partition("/")[0]:
+                raise ValueError("summary_name should have the same provider as name")
+        if self.url and not self.url.startswith(("http://", "https://")):
+            raise ValueError("url should start with http:// or https://")
+        if self.context_tokens < 8000:
+            raise ValueError("context_tokens should be at least 8000")
+        if min(self.tokens_per_run, self.tokens_per_day) < 0 or self.concurrency < 1 or self.timeout_seconds <= 0:
+            raise ValueError("budgets cannot be negative, and concurrency and timeout_seconds should be above 0")
 
 
 @dataclass(frozen=True)
@@ -13,16 +52,18 @@ class Settings:
     __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
 
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    model: ModelSettings | None = None
 
 
-def load_settings(path: Path) -> Settings:
+def load_toml(path: Path, shape: type[Shape]) -> Shape:
+    """A TOML file as a dataclass, whose defaults stand for a file that is missing."""
     if not path.exists():
-        return Settings()
+        return shape()
     # Pydantic takes longer to import than a search takes to run, so a home without the file never pays for it.
     from pydantic import TypeAdapter, ValidationError
 
     try:
-        return TypeAdapter(Settings).validate_python(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return TypeAdapter(shape).validate_python(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except ValidationError as error:
         first = error.errors()[0]
         cause = "no such setting" if first["type"] == "unexpected_keyword_argument" else first["msg"]
