@@ -9,13 +9,15 @@ import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from brain_pipeline.home import Home, User
 
 if TYPE_CHECKING:
+    from brain_pipeline.control.forget import Forgetting
     from brain_pipeline.dream.outcome import DreamResult
     from brain_pipeline.dream.status import Status
+    from brain_pipeline.gate.publish import Publication
     from brain_pipeline.recall.search.results import SearchResult
     from brain_pipeline.recall.search.searcher import Searcher
     from brain_pipeline.sessions.evidence import Evidence
@@ -47,8 +49,13 @@ class Brain:
 
     @property
     def user(self) -> User:
-        # Looked up each time, since a newer Brain may have upgraded the data while this process was running.
-        return self.home.user(self._name)
+        """The user's folder, once it is known to be in this Brain's format and to hold no half-forgotten text."""
+        user = self.home.user(self._name)
+        if user.forgetting.exists():
+            from brain_pipeline.control.forget import finish_forgetting
+
+            finish_forgetting(user)
+        return user
 
     def ingest(self, *paths: Paths, progress: Progress = _quiet) -> IngestReport:
         """Store the sessions in files, folders or zips. A file that cannot be read is listed in `failed`."""
@@ -105,6 +112,48 @@ class Brain:
         from brain_pipeline.dream.status import status
 
         return status(self.user)
+
+    def remember(self, text: str, *, project: str | None = None) -> Evidence:
+        """Store a statement or a correction. Search and context show it at once; the next Dream files it."""
+        from brain_pipeline.control.remember import remember
+
+        return remember(self.user, text, project)
+
+    def forget(self, match: str | None = None, *, yes: bool = False, **conditions: Any) -> Forgetting:
+        """Show what would be forgotten, or with `yes` erase it for good.
+
+        The other conditions are `session`, `page`, `project`, `source`, `since`, `until`, `partial` and `everything`.
+        """
+        from brain_pipeline.control.forget import forget, preview
+        from brain_pipeline.control.selection import Request
+
+        return (forget if yes else preview)(self.user, Request(match, **conditions))
+
+    def revert(self, entry: str | None = None) -> Publication:
+        """Undo an entry of the log, by default the last Dream. What it learned is not learned again."""
+        from brain_pipeline.control.revert import revert
+
+        return revert(self.user, entry)
+
+    def rebuild(self, *, progress: Progress = _quiet) -> DreamResult:
+        """Make summaries, facts, notes, the search index and the tables anew from the evidence and the wiki."""
+        from brain_pipeline.control.derived import clear_derived
+
+        clear_derived(self.user)
+        return self.dream(progress=progress)
+
+    def backup(self, archive: PathLike) -> None:
+        """Write the evidence, the ledger and the wiki with its history to a new zip file."""
+        from brain_pipeline.control.backup import back_up
+
+        back_up(self.user, Path(archive))
+
+    def restore(self, archive: PathLike, *, progress: Progress = _quiet) -> DreamResult:
+        """Create this user from a backup, and rebuild what the backup left out."""
+        from brain_pipeline.control.backup import restore
+
+        restore(self.user, Path(archive))
+        return self.dream(progress=progress)
 
     def export(self) -> Iterator[str]:
         """The stored sessions, as lines of native JSON Lines."""

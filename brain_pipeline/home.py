@@ -12,7 +12,7 @@ from typing import Literal
 
 from brain_pipeline.errors import BrainError
 from brain_pipeline.files import write_atomically
-from brain_pipeline.settings import Settings, load_settings
+from brain_pipeline.settings import Settings, load_toml
 
 FORMAT_VERSION = 1
 
@@ -22,6 +22,15 @@ _held_locks: set[tuple[int, Path]] = set()
 
 def is_user_name(name: str) -> bool:
     return _USER_NAME.fullmatch(name) is not None
+
+
+def check_format_stamp(stamp: bytes, where: str) -> None:
+    if not stamp.strip().isdigit():
+        raise BrainError(f"the file `format` in {where} should hold a format version, such as {FORMAT_VERSION}")
+    if int(stamp) > FORMAT_VERSION:
+        raise BrainError(
+            f"{where} has format version {int(stamp)}, newer than this Brain's {FORMAT_VERSION}: upgrade Brain"
+        )
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ class Home:
         return self.path / "brain.duckdb"
 
     def settings(self) -> Settings:
-        return load_settings(self.path / "brain.toml")
+        return load_toml(self.path / "brain.toml", Settings)
 
     def create(self) -> None:
         # The folders inside are private too, because the home itself may be one that already existed.
@@ -62,10 +71,11 @@ class Home:
         """A user's folder, which need not exist yet. Data in a newer format is refused here, before any is touched."""
         if not is_user_name(name):
             raise BrainError(
-                f"{name!r} is not a user name: use up to 64 letters, digits and . @ + - _, starting with a letter or digit"
+                f"{name!r} is not a user name: use up to 64 letters, digits and . @ + - _, a letter or digit first"
             )
         user = User(self, name)
-        user.check_format()
+        if user.exists():
+            check_format_stamp((user.path / "format").read_bytes(), str(user.path))
         return user
 
     def user_names(self) -> list[str]:
@@ -120,6 +130,11 @@ class User:
         """Readable detail about failures, which logs may not hold because it quotes the user's text."""
         return self.path / "reports"
 
+    @property
+    def forgetting(self) -> Path:
+        """Exists only while a `forget` is unfinished."""
+        return self.path / "forgetting.json"
+
     def exists(self) -> bool:
         return (self.path / "format").exists()
 
@@ -128,18 +143,6 @@ class User:
             self.home.create()
             self.inbox.mkdir(exist_ok=True)
             write_atomically(self.path / "format", f"{FORMAT_VERSION}\n", durable=True)
-
-    def check_format(self) -> None:
-        if not self.exists():
-            return
-        stamp = (self.path / "format").read_bytes().strip()
-        if not stamp.isdigit():
-            raise BrainError(f"{self.path / 'format'} should hold a format version, such as {FORMAT_VERSION}")
-        if int(stamp) > FORMAT_VERSION:
-            raise BrainError(
-                f"the data of user {self.name} has format version {int(stamp)}, newer than this Brain's "
-                f"{FORMAT_VERSION}: upgrade Brain"
-            )
 
     def lock(self, name: Literal["write", "dream", "index"] = "write") -> AbstractContextManager[None]:
         """Wait for one of the user's locks. It is re-entrant, and the kernel frees it if the process dies.

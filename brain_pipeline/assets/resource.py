@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 import dagster as dg
 from pydantic import Field, PrivateAttr
 
+from brain_pipeline.control.forget import finish_forgetting
 from brain_pipeline.dream.editors import choose_editor
 from brain_pipeline.dream.phases import Dream
 from brain_pipeline.dream.reports import write_report
@@ -44,6 +45,7 @@ class BrainResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         if self._dream is None:
             user = self.user(context)
             self._locks.enter_context(user.lock("dream"))
+            finish_forgetting(user)
             write_report(user, "failure", [])
             self._dream = Dream(user, choose_editor(user), batched=self.batched, dagster_run=context.run.run_id)
         return self._dream

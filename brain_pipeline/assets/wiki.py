@@ -8,7 +8,7 @@ from brain_pipeline.assets.evidence import extracted_facts
 from brain_pipeline.assets.resource import step, users
 from brain_pipeline.dream.phases import Dream
 from brain_pipeline.dream.reports import write_report
-from brain_pipeline.gate.publish import check_stage, publish, write_index
+from brain_pipeline.gate.publish import check_stage, write_index
 from brain_pipeline.recall.search.index import index_pages
 from brain_pipeline.validators.checks import CHECKS, count_by_check
 from brain_pipeline.wiki.published import published_commit
@@ -19,7 +19,9 @@ from brain_pipeline.wiki.published import published_commit
 def wiki_pages(dream: Dream) -> dg.MaterializeResult[None]:
     """A stage: the last wiki, updated with the new facts. Nothing in it is published yet."""
     stage = dream.update()
-    return dg.MaterializeResult(metadata={"sessions": len(dream.orientation.batch), "run": stage and stage.origin.id})
+    return dg.MaterializeResult(
+        metadata={"sessions": len(dream.orientation.batch), "run": stage.origin.id if stage else None}
+    )
 
 
 @dg.asset(partitions_def=users, group_name="wiki", deps=[wiki_pages], kinds={"markdown"})
@@ -27,7 +29,7 @@ def wiki_pages(dream: Dream) -> dg.MaterializeResult[None]:
 def index_md(dream: Dream) -> dg.MaterializeResult[None]:
     """The stage's `index.md`: one line for every page."""
     stage = dream.stage()
-    return dg.MaterializeResult(metadata={"pages": stage and write_index(stage)})
+    return dg.MaterializeResult(metadata={"pages": write_index(stage) if stage else None})
 
 
 with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
@@ -57,7 +59,6 @@ def stage_checks(dream: Dream) -> list[dg.AssetCheckResult]:
 @step
 def published_brain(dream: Dream) -> dg.MaterializeResult[None]:
     """The wiki that agents read: the stage, checked again and committed to `memory/knowledge/`."""
-    stage = dream.stage()
-    pages = publish(dream.user, stage).pages if stage else []
+    pages = dream.publish()
     index_pages(dream.user)
     return dg.MaterializeResult(metadata={"commit": published_commit(dream.user), "pages_changed": len(pages)})

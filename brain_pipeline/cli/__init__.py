@@ -17,6 +17,13 @@ _COMMANDS = {
     "log": "inspecting",
     "check": "inspecting",
     "status": "inspecting",
+    "remember": "controlling",
+    "forget": "controlling",
+    "scope": "controlling",
+    "revert": "controlling",
+    "rebuild": "controlling",
+    "backup": "controlling",
+    "restore": "controlling",
 }
 
 

@@ -79,6 +79,5 @@ def _say_dreamt(brain: Brain, result: DreamResult) -> None:
         say("Nothing new to learn.")
         return
     read = f"Read {counted(result.sessions, 'session')}, found {counted(result.facts, 'fact')}"
-    say(
-        f"{read}, changed {counted(len(result.pages), 'page')}. Published {result.commit[:10]} in {brain.user.knowledge}"
-    )
+    say(f"{read}, changed {counted(len(result.pages), 'page')}.")
+    say(f"Published {result.commit[:10]} in {brain.user.knowledge}")

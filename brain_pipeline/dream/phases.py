@@ -7,6 +7,7 @@ from brain_pipeline.dream.editor import Editor, Update
 from brain_pipeline.dream.orient import Orientation, orient
 from brain_pipeline.dream.retract import retract
 from brain_pipeline.dream.work import Step, Work
+from brain_pipeline.gate.publish import publish
 from brain_pipeline.gate.stage import Origin, Stage, discard_stage, find_stage, open_stage
 from brain_pipeline.home import User
 from brain_pipeline.sessions.model import Session
@@ -60,8 +61,8 @@ class Dream:
         self.attach()
         origin = Origin.new(self.user, "Dream", orientation.base, orientation.inputs, self._dagster_run)
         draft = Draft(Published(self.user, orientation.base).read() if orientation.base else {})
-        weakened = retract(self.user, draft, orientation)
         with Work(self.user) as work:
+            weakened = sorted({*retract(self.user, draft, orientation), *(work.weakened() & draft.pages.keys())})
             facts = work.of_sessions(orientation.batch)
             self.editor.update(Update(draft, facts, weakened, work, orientation.today))
         for path in weakened:
@@ -72,6 +73,15 @@ class Dream:
     def stage(self) -> Stage | None:
         """The stage that `update` left, in this run or an earlier one. It is rebuilt if it is missing."""
         return find_stage(self.user, self.user.stages / _STAGE_NAME) or self.update()
+
+    def publish(self) -> list[str]:
+        """Publish the stage, if there is one, and return the pages that changed."""
+        if not (stage := self.stage()):
+            return []
+        pages = publish(self.user, stage).pages
+        with Work(self.user) as work:
+            work.set_weakened([])
+        return pages
 
     def _missing(self, work: Work, step: Step) -> Iterator[tuple[Mapping[str, str], list[Session]]]:
         done = work.keys(step)

@@ -10,6 +10,7 @@ from brain_pipeline.sessions.uri import session_uri, turn_uri
 from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.markup import contains_quote
+from brain_pipeline.wiki.page import Page
 from brain_pipeline.wiki.source import Source
 from brain_pipeline.wiki.withdraw import withdraw
 
@@ -22,6 +23,10 @@ def retract(user: User, draft: Draft, orientation: Orientation) -> list[str]:
         if orientation.gone
         else draft.containing(*(f"{session_uri(session)}#" for session in orientation.revised))
     )
+    return withdraw_unsupported(user, suspects)
+
+
+def withdraw_unsupported(user: User, pages: list[Page]) -> list[str]:
     with Store(user) as store:
         owner_of = cache(store.owned_turn)
 
@@ -41,7 +46,7 @@ def retract(user: User, draft: Draft, orientation: Orientation) -> list[str]:
                 and source.date in (None, (found.said_at or "")[:10])
             )
 
-        for page in suspects:
+        for page in pages:
             for claim in page.claims:
                 claim.sources = list(map(followed, claim.sources))
-        return [page.path for page in suspects if withdraw(page, is_gone)]
+        return [page.path for page in pages if withdraw(page, is_gone)]

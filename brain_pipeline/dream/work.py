@@ -9,6 +9,7 @@ from brain_pipeline.dream.editor import Fact, Subject, Summary
 from brain_pipeline.home import User
 from brain_pipeline.sessions.database import connect, transaction
 from brain_pipeline.sessions.ledger import Ledger
+from brain_pipeline.sessions.uri import turn_uri
 
 Step = Literal["transcript", "summary", "summary file", "facts", "notes"]
 
@@ -20,6 +21,8 @@ CREATE INDEX IF NOT EXISTS facts_by_session ON facts (session);
 CREATE TABLE IF NOT EXISTS mentions (folded TEXT, name TEXT, kind TEXT, session TEXT, fact INTEGER,
     PRIMARY KEY (folded, name, kind, session, fact)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS mentions_by_session ON mentions (session);
+-- Pages that lost claims outside a Dream, for the next one to look at.
+CREATE TABLE IF NOT EXISTS weakened (path TEXT PRIMARY KEY);
 """
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -71,7 +74,7 @@ class Work:
             self.mark("facts", keys)
 
     def drop(self, session_ids: Sequence[str]) -> None:
-        """Discard summaries and facts. The files written from them are removed when those are next brought up to date."""
+        """Discard summaries and facts. The files written from them go when those are next brought up to date."""
         with transaction(self.db):
             self._delete(session_ids, "summaries", "facts", "mentions")
             self.unmark("summary", session_ids)
@@ -80,6 +83,14 @@ class Work:
     def _delete(self, session_ids: Iterable[str], *tables: str) -> None:
         for table in tables:
             self.db.execute(f"DELETE FROM {table} WHERE session {_AMONG}", (_json(session_ids),))
+
+    def weakened(self) -> list[str]:
+        return [path for (path,) in self.db.execute("SELECT path FROM weakened ORDER BY path").fetchall()]
+
+    def set_weakened(self, paths: Iterable[str]) -> None:
+        with transaction(self.db):
+            self.db.execute("DELETE FROM weakened")
+            self.db.execute("INSERT OR IGNORE INTO weakened SELECT value FROM json_each(?)", (_json(paths),))
 
     def summaries(self) -> dict[str, Summary]:
         return {row[0]: Summary(*row) for row in self.db.execute("SELECT * FROM summaries").fetchall()}
@@ -102,7 +113,7 @@ class Work:
         query = f"SELECT fact FROM facts WHERE {condition} ORDER BY session, number"
         rows = (orjson.loads(row[0]) for row in self.db.execute(query, (_json(values),)).fetchall())
         facts = (Fact(**row | {"subjects": tuple(Subject(**subject) for subject in row["subjects"])}) for row in rows)
-        return [fact for fact in facts if not self.suppressions.cover(fact.turn, fact.quote)]
+        return [fact for fact in facts if not self.suppressions.cover(turn_uri(fact.session, fact.turn), fact.quote)]
 
 
 def _json(values: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from brain_pipeline.files import digest, write_atomically
 from brain_pipeline.home import User
 from brain_pipeline.wiki.page import is_page
 from brain_pipeline.wiki.published import Published
-from brain_pipeline.wiki.repository import Repository
+from brain_pipeline.wiki.repository import JOURNAL_NAME, Repository
 from brain_pipeline.wiki.tree import differing, read_page
 
 
@@ -38,7 +38,7 @@ class Journal:
 
 
 def _journal_path(user: User) -> Path:
-    return user.knowledge / ".git" / "brain-checkout.json"
+    return user.knowledge / ".git" / JOURNAL_NAME
 
 
 def update_checkout(user: User, taken: Mapping[str, str | None] = {}) -> None:

@@ -120,12 +120,7 @@ def _cite_and_suppress(
     _cite_as_edits(user, [claim for claim in edited if claim.id not in known or not markup.ends_cited(claim.written)])
     kept = {claim.id for claim in edited}
     with Ledger(user) as ledger:
-        ledger.suppress(quote for key, claim in known.items() if key not in kept for quote in quotes_of(claim))
-
-
-def quotes_of(claim: Claim) -> list[tuple[str, str]]:
-    """The turn ids and words behind a claim, as the ledger suppresses them."""
-    return [(source.turn[1] if source.turn else source.uri, claim.quote(source)) for source in claim.sources]
+        ledger.suppress(quote for key, claim in known.items() if key not in kept for quote in claim.evidence())
 
 
 def _cite_as_edits(user: User, claims: list[Claim]) -> None:

@@ -9,6 +9,7 @@ from brain_pipeline.files import write_atomically
 from brain_pipeline.gate.checkout import update_checkout
 from brain_pipeline.gate.stage import Origin, Stage
 from brain_pipeline.home import User
+from brain_pipeline.sessions.deletions import forget_epoch
 from brain_pipeline.sessions.ledger import Ledger, Run
 from brain_pipeline.sessions.model import now
 from brain_pipeline.validators.checks import count_by_check, run_checks
@@ -62,8 +63,8 @@ def publish(user: User, stage: Stage) -> Publication:
 
 def publish_tree(user: User, tree: Tree, origin: Origin, taken: Mapping[str, str | None] = {}) -> Publication:
     """The gate. It checks the very text that it commits, whatever has been checked before."""
-    with user.lock(), Ledger(user) as ledger:
-        if origin.epoch != ledger.epoch():
+    with user.lock():
+        if origin.epoch != forget_epoch(user):
             raise BrainError("the stage is void, because something was forgotten after it was opened: open a new one")
         update_checkout(user)
         published = Published(user)

@@ -10,7 +10,7 @@ from pathlib import Path
 from brain_pipeline.errors import BrainError
 from brain_pipeline.files import write_atomically
 from brain_pipeline.home import User
-from brain_pipeline.sessions.ledger import Ledger
+from brain_pipeline.sessions.deletions import forget_epoch
 from brain_pipeline.sessions.model import now
 from brain_pipeline.wiki.tree import is_inside
 
@@ -27,6 +27,7 @@ class Origin:
     writer: str
     opened_at: str
     base: str | None
+    # How often something had been forgotten. A stage from an earlier epoch is void.
     epoch: int
     # What the commit will record as consumed: see `wiki.history`.
     inputs: dict[str, str]
@@ -36,8 +37,7 @@ class Origin:
     def new(
         cls, user: User, writer: str, base: str | None, inputs: Mapping[str, str] = {}, dagster_run: str | None = None
     ) -> "Origin":
-        with Ledger(user) as ledger:
-            return cls(os.urandom(5).hex(), writer, now(), base, ledger.epoch(), dict(inputs), dagster_run)
+        return cls(os.urandom(5).hex(), writer, now(), base, forget_epoch(user), dict(inputs), dagster_run)
 
 
 @dataclass(frozen=True)

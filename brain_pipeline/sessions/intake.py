@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Literal
 
 import orjson
@@ -9,11 +10,12 @@ import orjson
 from brain_pipeline.errors import BrainError
 from brain_pipeline.files import digest
 from brain_pipeline.sessions.database import transaction
-from brain_pipeline.sessions.model import Session, Turn, now
+from brain_pipeline.sessions.deletions import Deletions
+from brain_pipeline.sessions.model import CONTENT_ID_PREFIX, Session, Turn, now
 from brain_pipeline.sessions.store import TURN_COLUMNS, Store
 
 # `grown` covers every newer copy, edits and rewinds too; `unchanged` covers every older one.
-Outcome = Literal["new", "grown", "unchanged"]
+Outcome = Literal["new", "grown", "unchanged", "forgotten", "out of scope"]
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,21 @@ def put(store: Store, session: Session, saved_at: float = 0.0) -> Outcome:
     `saved_at`, the file's modification time, decides between copies that differ and whose own times do not tell.
     Call it inside `transaction(store.db)` to store many sessions in one commit: a refusal comes before any write.
     """
-    turns = _with_ids(session)
-    digests = [digest(t.id, t.role, t.text, t.at or "", t.speaker or "") for t in turns]
+    session = replace(session, turns=_with_ids(session), started_at=session.started_at or _first_time(session))
+    digests = {t.id: digest(t.id, t.role, t.text, t.at or "", t.speaker or "") for t in session.turns}
+    # Ids are settled before any turn is left out, so that leaving one out renames nothing.
+    ids = [session.id] if session.id else _content_ids(session, digests.values())
+    if not (in_scope := store.scope.admit(replace(session, id=ids[-1]))):
+        return "out of scope"
     with transaction(store.db):
-        if session.id:
-            return _put_copy(store, replace(session, turns=turns), digests, saved_at)
-        return _put_unnamed(store, replace(session, turns=turns), digests)
+        if not (admitted := Deletions(store.db).admit(in_scope, ids)):
+            return "forgotten"
+        kept = [digests[turn.id] for turn in admitted.turns]
+        return _put_copy(store, admitted, kept, saved_at) if session.id else _put_unnamed(store, admitted, kept, ids)
+
+
+def _first_time(session: Session) -> str | None:
+    return min((turn.at for turn in session.turns if turn.at), default=None)
 
 
 def _with_ids(session: Session) -> tuple[Turn, ...]:
@@ -62,19 +73,20 @@ def _with_ids(session: Session) -> tuple[Turn, ...]:
     return tuple(turns.values())
 
 
-def _put_unnamed(store: Store, session: Session, digests: list[str]) -> Outcome:
-    """Name a session by all its content, since two chats may well open alike, and let it absorb its shorter copies."""
-    ids, chain = [], session.started_at or ""
-    for turn_digest in digests:
-        chain = digest(chain, turn_digest)
-        ids.append(f"chat-{chain}")
+def _content_ids(session: Session, digests: Iterable[str]) -> list[str]:
+    """The id of a session that has none, after each of its turns. All of it counts, since two chats may open alike."""
+    return [CONTENT_ID_PREFIX + chain for chain in accumulate(digests, digest, initial=session.started_at or "")][1:]
+
+
+def _put_unnamed(store: Store, session: Session, digests: list[str], ids: list[str]) -> Outcome:
+    """Store a session that is named by its content, in place of its shorter copies."""
     db = store.db
     if db.execute("SELECT 1 FROM earlier_ids WHERE id = ?", ids[-1:]).fetchall():
         return "unchanged"
     shorter = db.execute(
         "SELECT id FROM sessions WHERE id IN (SELECT value FROM json_each(?))", (_json(ids[:-1]),)
     ).fetchall()
-    outcome = _put_copy(store, replace(session, id=ids[-1]), digests, 0.0)
+    outcome = _put_copy(store, session, digests, 0.0)
     for (session_id,) in shorter:
         remove(store, session_id)
     db.executemany("INSERT OR IGNORE INTO earlier_ids VALUES (?, ?)", [(earlier, ids[-1]) for earlier in ids[:-1]])
@@ -83,14 +95,9 @@ def _put_unnamed(store: Store, session: Session, digests: list[str]) -> Outcome:
 
 def _put_copy(store: Store, session: Session, digests: list[str], saved_at: float) -> Outcome:
     db = store.db
-    times = [turn.at for turn in session.turns if turn.at]
-    started_at = session.started_at or min(times, default=None)
-    updated_at = max(session.updated_at or "", started_at or "", *times)
-    header: list[str | bool | None] = [started_at, session.title, session.source, session.project, session.forked]
-    incoming = _Copy(updated_at, saved_at, header, digests)
-
-    row = db.execute("SELECT copies FROM copies WHERE session = ?", (session.id,)).fetchall()
-    copies = [_Copy(**fields) for fields in orjson.loads(row[0][0])] if row else []
+    updated_at = max(session.updated_at or "", session.started_at or "", *(turn.at or "" for turn in session.turns))
+    incoming = _Copy(updated_at, saved_at, _header(session), digests)
+    copies = _copies(store, session.id)
     if any(copy.covers(incoming) for copy in copies):
         return "unchanged"
     before = max(copies, key=_Copy.rank, default=None)
@@ -125,6 +132,15 @@ def _put_copy(store: Store, session: Session, digests: list[str], saved_at: floa
     if not before:
         return "new"
     return "unchanged" if (before.turns, before.header) == (live.turns, live.header) else "grown"
+
+
+def _header(session: Session) -> list[str | bool | None]:
+    return [session.started_at, session.title, session.source, session.project, session.forked]
+
+
+def _copies(store: Store, session_id: str) -> list[_Copy]:
+    rows = store.db.execute("SELECT copies FROM copies WHERE session = ?", (session_id,)).fetchall()
+    return [_Copy(**fields) for fields in orjson.loads(rows[0][0])] if rows else []
 
 
 def _refuse_another_conversation(store: Store, session: Session, stored: _Copy, incoming: _Copy) -> None:
@@ -176,6 +192,19 @@ def remove(store: Store, session_id: str) -> None:
         db.execute(f"DELETE FROM {table} WHERE session = ?", (session_id,))
     db.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
     refresh(store, heirs)
+
+
+def cut(store: Store, session: Session, erased: set[str]) -> None:
+    """Delete the turns with these digests from a session and every copy of it, and give it the header of `session`."""
+    db = store.db
+    db.executemany("DELETE FROM turns WHERE session = ? AND digest = ?", [(session.id, key) for key in erased])
+    copies = [
+        replace(copy, header=_header(session), turns=[key for key in copy.turns if key not in erased])
+        for copy in _copies(store, session.id)
+    ]
+    db.execute("REPLACE INTO copies VALUES (?, ?)", (session.id, orjson.dumps(copies)))
+    db.execute("UPDATE sessions SET title = ?, project = ? WHERE id = ?", (session.title, session.project, session.id))
+    refresh(store, [session.id])
 
 
 def refresh(store: Store, session_ids: Iterable[str]) -> None:

@@ -7,6 +7,8 @@ from typing import Literal, Self
 
 from brain_pipeline.home import User
 from brain_pipeline.sessions.database import connect, transaction
+from brain_pipeline.sessions.store import Store
+from brain_pipeline.sessions.uri import parse_uri, turn_uri
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS runs (
@@ -14,9 +16,7 @@ CREATE TABLE IF NOT EXISTS runs (
     status TEXT NOT NULL, sessions INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS checks (run TEXT NOT NULL, name TEXT NOT NULL, problems INTEGER NOT NULL,
     PRIMARY KEY (run, name));
--- Keyed by turn and words, not by session, so that it holds for a fork's copy of the turn too.
-CREATE TABLE IF NOT EXISTS suppressed (turn TEXT NOT NULL, quote TEXT NOT NULL, PRIMARY KEY (turn, quote));
-CREATE TABLE IF NOT EXISTS epoch (number INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS suppressed (uri TEXT NOT NULL, quote TEXT NOT NULL, PRIMARY KEY (uri, quote));
 """
 
 
@@ -35,6 +35,7 @@ class Run:
 
 class Ledger:
     def __init__(self, user: User) -> None:
+        self._user = user
         self.db = connect(user.records if user.exists() else None, _SCHEMA)
 
     def __enter__(self) -> Self:
@@ -59,32 +60,39 @@ class Ledger:
         """The run, the check and how many problems it found."""
         return self.db.execute("SELECT run, name, problems FROM checks").fetchall()
 
-    def epoch(self) -> int:
-        """How often something has been forgotten. A stage from an earlier epoch is void."""
-        return int(self.db.execute("SELECT coalesce(max(number), 0) FROM epoch").fetchall()[0][0])
-
     def suppress(self, quotes: Iterable[tuple[str, str]]) -> None:
-        """Record turn ids, each with words of that turn, from which nothing is to be learned again."""
+        """Record addresses of evidence, each with words found there, from which nothing is to be learned again."""
         with transaction(self.db):
             self.db.executemany("INSERT OR IGNORE INTO suppressed VALUES (?, ?)", quotes)
 
+    def allow(self, quotes: Iterable[tuple[str, str]]) -> None:
+        with transaction(self.db):
+            self.db.executemany("DELETE FROM suppressed WHERE uri = ? AND quote = ?", quotes)
+
     def suppressions(self) -> "Suppressions":
-        by_turn: dict[str, list[str]] = {}
-        for turn, quote in self.db.execute("SELECT turn, quote FROM suppressed ORDER BY turn, quote").fetchall():
-            by_turn.setdefault(turn, []).append(quote)
-        return Suppressions(by_turn)
+        by_uri: dict[str, list[str]] = {}
+        with Store(self._user) as store:
+            for uri, quote in self.suppressed():
+                session, turn = parse_uri(uri) or (None, None)
+                # It follows a turn into the fork or the longer copy that has taken the turn over.
+                owner = store.owned_turn(session, turn) if session and turn else None
+                by_uri.setdefault(turn_uri(owner.session, owner.turn.id) if owner else uri, []).append(quote)
+        return Suppressions(by_uri)
+
+    def suppressed(self) -> list[tuple[str, str]]:
+        return self.db.execute("SELECT uri, quote FROM suppressed ORDER BY uri, quote").fetchall()
 
 
 @dataclass(frozen=True)
 class Suppressions:
-    by_turn: Mapping[str, list[str]]
+    by_uri: Mapping[str, list[str]]
 
-    def cover(self, turn: str, quote: str) -> bool:
+    def cover(self, uri: str, quote: str) -> bool:
         """Whether a quote is part of a suppressed one or holds one, since another editor may cut it elsewhere."""
-        if turn not in self.by_turn:
+        if uri not in self.by_uri:
             return False
         words = _words(quote)
-        return any(words in other or other in words for other in map(_words, self.by_turn[turn]))
+        return any(words in other or other in words for other in map(_words, self.by_uri[uri]))
 
 
 def _words(text: str) -> str:

@@ -7,6 +7,9 @@ from typing import Literal
 # `user` is a person's own words. `edit` is a line that the owner wrote into the wiki: evidence, but not speech.
 Role = Literal["user", "assistant", "tool", "context", "edit"]
 
+# Opens the id of a session that is named by its content.
+CONTENT_ID_PREFIX = "chat-"
+
 
 def timestamp(moment: datetime) -> str:
     """The one spelling of a time: UTC to the second, so that strings sort as times do. No zone means UTC."""

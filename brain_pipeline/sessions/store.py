@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from brain_pipeline.home import User
 from brain_pipeline.sessions.database import connect
 from brain_pipeline.sessions.model import Session, Turn
+
+if TYPE_CHECKING:
+    from brain_pipeline.sessions.scope import Scope
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sessions (
@@ -25,6 +29,10 @@ CREATE TABLE IF NOT EXISTS copies (session TEXT PRIMARY KEY, copies BLOB NOT NUL
 CREATE TABLE IF NOT EXISTS earlier_ids (id TEXT NOT NULL, session TEXT NOT NULL, PRIMARY KEY (id, session))
     WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS revision (number INTEGER NOT NULL);
+-- The deletion log: one row per `forget`, and salted hashes by which what it erased is known again.
+CREATE TABLE IF NOT EXISTS deletions (epoch INTEGER PRIMARY KEY, at TEXT NOT NULL, salt BLOB NOT NULL,
+    turns INTEGER NOT NULL, since TEXT, until TEXT);
+CREATE TABLE IF NOT EXISTS marks (mark BLOB PRIMARY KEY, at TEXT NOT NULL) WITHOUT ROWID;
 """
 TURN_COLUMNS = "id, role, text, at, speaker, origin"
 
@@ -64,6 +72,12 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.db.close()
+
+    @cached_property
+    def scope(self) -> "Scope":
+        from brain_pipeline.sessions.scope import load_scope
+
+        return load_scope(self.user)
 
     def revision(self) -> int:
         """A number that grows with every change to the sessions: the cheap way to learn that there was none."""
@@ -112,6 +126,16 @@ class Store:
         *fields, position, started_at = rows[0]
         turn = Turn(*fields)
         return StoredTurn(session_id, turn, turn.at or started_at, retracted=position is None)
+
+    def wordings(self, session_id: str, turn_id: str) -> list[str]:
+        """Every text that a turn has had."""
+        query = "SELECT text FROM turns WHERE session = ? AND id = ?"
+        return [text for (text,) in self.db.execute(query, (self.current_id(session_id), turn_id)).fetchall()]
+
+    def earlier_ids(self, session_id: str) -> list[str]:
+        return [
+            row[0] for row in self.db.execute("SELECT id FROM earlier_ids WHERE session = ?", (session_id,)).fetchall()
+        ]
 
     def owned_turn(self, session_id: str, turn_id: str) -> StoredTurn | None:
         """A live turn, in the session that owns it now: another one, if this session only holds a copy."""

@@ -57,6 +57,6 @@ def _fault(candidate: Candidate, claim: Claim, source: Source) -> str | None:
     if source.date and source.date != evidence.date:
         return f"{source.uri} is {f'dated {evidence.date}' if evidence.date else 'undated'}"
     owner_wrote_it = any(other.role == "edit" for other in claim.sources)
-    if claim.sources and not owner_wrote_it and candidate.suppressions.cover(evidence.turn, quote):
+    if claim.sources and not owner_wrote_it and candidate.suppressions.cover(evidence.uri, quote):
         return f"the owner removed what was learned from these words of {source.uri}"
     return None

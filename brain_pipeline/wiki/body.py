@@ -68,6 +68,10 @@ class Claim:
         """The words that `source` must hold."""
         return source.quote if source.quote is not None else markup.plain(self.statement)
 
+    def evidence(self) -> list[tuple[str, str]]:
+        """The address and the words of each source."""
+        return [(source.uri, self.quote(source)) for source in self.sources]
+
 
 @dataclass(eq=False)
 class Section:

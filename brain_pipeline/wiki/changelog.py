@@ -1,6 +1,6 @@
 """`changelog.md`: what each publish did, newest first."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.page import CHANGELOG, Page, is_page
@@ -14,6 +14,13 @@ def with_entry(before: Mapping[str, str], after: Mapping[str, str], heading: str
     lines = [_line(path, before.get(path), after.get(path)) for path in differing(before, after) if is_page(path)]
     entry = "\n".join(["", f"## {heading}", *(lines or ["- No page changed."]), ""])
     return {**after, CHANGELOG: _TITLE + entry + before.get(CHANGELOG, "").removeprefix(_TITLE)}
+
+
+def without_pages(text: str, paths: Collection[str]) -> str:
+    """A changelog without its lines about these pages."""
+    escaped = set(map(markup.escape, paths))
+    lines = text.splitlines(keepends=True)
+    return "".join(line for line in lines if line.rstrip().split(" ", 2)[-1].split(" (claims: ")[0] not in escaped)
 
 
 def _line(path: str, before: str | None, after: str | None) -> str:

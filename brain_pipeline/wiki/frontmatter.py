@@ -38,7 +38,7 @@ def split(text: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=8192)
 def load(head: str) -> dict[str, Any]:
-    """The fields of `head`, which the caller must not change. Every scalar is a string: a title may be `No` or `1984`."""
+    """The fields of `head`, not to be changed. Every scalar is a string: a title may be `No` or `1984`."""
     match = _BLOCK.match(head)
     if not match:
         raise FrontmatterError(1, "the page must open with frontmatter between two lines of ---")

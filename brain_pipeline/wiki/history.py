@@ -10,7 +10,7 @@ from brain_pipeline.home import User
 from brain_pipeline.sessions.model import timestamp
 from brain_pipeline.wiki.markup import link_key
 from brain_pipeline.wiki.page import page_name
-from brain_pipeline.wiki.published import Published, published_commit, read_git
+from brain_pipeline.wiki.published import Published, read_git
 from brain_pipeline.wiki.tree import is_inside
 
 # Stands for the key of a session that is no longer stored.
@@ -22,10 +22,14 @@ class Commit:
     commit: str
     # The id of the run that made it, which stays the same when `forget` rewrites the history.
     id: str
-    at: str
+    seconds: int
     subject: str
     # The key of each session's content and recipe, by `input_id`.
     inputs: dict[str, str]
+
+    @property
+    def at(self) -> str:
+        return timestamp(datetime.fromtimestamp(self.seconds, UTC))
 
 
 @dataclass(frozen=True)
@@ -63,21 +67,13 @@ def _parse(record: str) -> Commit:
     fields = [line.split() for line in trailers if line]
     run_id = next((field[1] for field in fields if field[0] == "Run:"), commit)
     inputs = {field[1]: field[2] for field in fields if field[0] == "Input:"}
-    return Commit(commit, run_id, timestamp(datetime.fromtimestamp(int(seconds), UTC)), subject, inputs)
+    return Commit(commit, run_id, int(seconds), subject, inputs)
 
 
 def consumed(user: User, head: str | None) -> dict[str, str]:
     """The cursor: for each session that the wiki has taken in, the key under which it last did."""
     keys = {session: key for commit in reversed(commits(user, head)) for session, key in commit.inputs.items()}
     return {session: key for session, key in keys.items() if key != GONE}
-
-
-def find_commit(user: User, name: str) -> Commit:
-    """The commit with this run id or hash, or the start of either."""
-    found = [c for c in commits(user, published_commit(user)) if c.id.startswith(name) or c.commit.startswith(name)]
-    if len(found) != 1:
-        raise BrainError(f"{name!r} names {len(found) or 'none'} of the entries of `brain log`: give the id of one")
-    return found[0]
 
 
 def log(user: User, page: str | None, limit: int | None, *, diff: bool) -> list[LogEntry]:

@@ -13,6 +13,8 @@ from brain_pipeline.wiki.published import PUBLISHED_REF, git_environment
 BRANCH = "refs/heads/main"
 
 _SCRATCH_REF = "refs/brain/scratch"
+JOURNAL_NAME = "brain-checkout.json"
+_ESSENTIAL = {"HEAD", "config", "hooks", "index", "info", "objects", "packed-refs", "refs", JOURNAL_NAME}
 _NO_COMMIT = "0" * 40
 _OPTIONS = [
     "core.hooksPath=/dev/null",
@@ -68,6 +70,20 @@ class Repository:
         self.git.update_ref(BRANCH, commit)
         self.git.read_tree("--reset", commit)
         self.git.gc("--auto", "--quiet")
+
+    def prune(self) -> None:
+        """Destroy every object that the published commit does not lead to, and every note of Git's that names one."""
+        self._outwait_locks()
+        self.git.symbolic_ref("HEAD", BRANCH)
+        for ref in set(self.git.for_each_ref(format="%(refname)").split()) - {PUBLISHED_REF, BRANCH}:
+            self.git.update_ref("--no-deref", "-d", ref)
+        for entry in self._git_dir.iterdir():
+            if entry.name not in _ESSENTIAL:
+                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+        # An import that was cut short leaves its pack marked to be kept.
+        for marker in self._git_dir.glob("objects/pack/*.keep"):
+            marker.unlink()
+        self.git.gc("--prune=now", "--quiet")
 
     def _outwait_locks(self, seconds: float = 2.0) -> None:
         """The owner's own Git holds these for a moment; one that is older was left by a crash."""

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
+from brain_pipeline.sessions.phrases import words
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.page import Page
 from brain_pipeline.wiki.source import Source
+
+_SUMMARY_LENGTH = 160
 
 
 def withdraw(page: Page, is_gone: Callable[[Claim, Source], bool]) -> bool:
@@ -25,23 +29,38 @@ def withdraw(page: Page, is_gone: Callable[[Claim, Source], bool]) -> bool:
         if not left:
             page.remove(claim)
             continue
-        if not any(source.role == "edit" for source in left):
-            _reword(claim, gone, left)
-        claim.sources = left
+        if _worded_from(claim, gone, left):
+            say_verbatim(claim, left)
+        else:
+            claim.sources = left
     return changed
 
 
-def _reword(claim: Claim, gone: list[Source], left: list[Source]) -> None:
-    def words(sources: list[Source]) -> set[str]:
+def say_verbatim(claim: Claim, sources: list[Source]) -> None:
+    """Rest a claim on `sources` alone, and word it as the first of them does."""
+    first = sources[0]
+    marks = ", ".join(filter(None, ["the assistant" if first.role == "assistant" else None, first.date]))
+    until = claim.markdown.removesuffix(claim.statement)
+    claim.sources = [replace(source, quote=claim.quote(source)) for source in sources]
+    claim.markdown = until + markup.escape(claim.quote(first)) + (f" ({marks})" if marks else "")
+
+
+def summarise_plainly(page: Page) -> None:
+    """Replace a summary that may tell of a lost claim with the first claim that is left."""
+    current = (claim.text[:_SUMMARY_LENGTH] for claim in page.claims if not claim.superseded)
+    page.set("summary", next(current, page.title))
+
+
+def _worded_from(claim: Claim, gone: list[Source], left: list[Source]) -> bool:
+    if any(source.role == "edit" for source in left):
+        return False
+
+    def said_by(sources: list[Source]) -> set[str]:
         return _words(" ".join(f"{claim.quote(source)} {source.date or ''}" for source in sources))
 
-    if (_words(claim.text) & words(gone)) - words(left) or not _words(claim.text) & words(left):
-        first = left[0]
-        marks = ", ".join(filter(None, ["the assistant" if first.role == "assistant" else None, first.date]))
-        until = claim.markdown.removesuffix(claim.statement)
-        left[:] = [Source(source.uri, source.date, source.role, claim.quote(source)) for source in left]
-        claim.markdown = until + markup.escape(claim.quote(first)) + (f" ({marks})" if marks else "")
+    said = _words(claim.text)
+    return bool(said & said_by(gone) - said_by(left)) or not said & said_by(left)
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\d{4}-\d\d-\d\d|\w+", text.lower()))
+    return words(text) | set(re.findall(r"\d{4}-\d\d-\d\d", text))
