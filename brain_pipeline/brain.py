@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from brain_pipeline.gate.publish import Publication
     from brain_pipeline.recall.search.results import SearchResult
     from brain_pipeline.recall.search.searcher import Searcher
+    from brain_pipeline.recall.workspace.write import Workspace
     from brain_pipeline.sessions.evidence import Evidence
     from brain_pipeline.sessions.ingest import IngestReport
     from brain_pipeline.validators.problem import Problem
@@ -87,6 +88,22 @@ class Brain:
     ) -> SearchResult:
         """The pages and the `k` turns that best match `query`. `since` and `until` are days, as YYYY-MM-DD."""
         return self._searcher.search(query, k, since=since, until=until, project=project, source=source)
+
+    def context(self, directory: PathLike = ".", *, scoped: bool = False) -> str:
+        """A digest for an agent's first message, favouring the project of `directory`.
+
+        `scoped` leaves out everything but that project and the user's working preferences.
+        """
+        from brain_pipeline.recall.context import context
+
+        return context(self.user, Path(directory), scoped=scoped)
+
+    def workspace(self, directory: PathLike, *, budget: int | None = None) -> Workspace:
+        """Fill or refresh `directory/memory` with the most useful files that fit in `budget` bytes, by default 10 MB."""
+        from brain_pipeline.recall.workspace.choose import working_set
+        from brain_pipeline.recall.workspace.write import write_files
+
+        return write_files(Path(directory), working_set(self.user, budget), self.home)
 
     def cite(self, uri: str) -> Evidence:
         """The evidence at the address in a page's Sources."""

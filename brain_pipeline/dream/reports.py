@@ -7,8 +7,8 @@ from typing import Literal
 from brain_pipeline.files import write_atomically
 from brain_pipeline.home import User
 
-# Files that could not be read, hand edits that were not taken, a rejected stage, and an error.
-Report = Literal["ingest", "edits", "checks", "failure"]
+# Files that could not be read, hand edits that were not taken, a rejected stage, an error, and agents' hooks.
+Report = Literal["ingest", "edits", "checks", "failure", "hooks"]
 
 
 def write_report(user: User, name: Report, lines: Iterable[object]) -> Path:

@@ -47,5 +47,5 @@ def status(user: User) -> Status:
         commit=published.commit,
         last_run=runs[0] if runs else None,
         watched=list(map(str, watched(user))),
-        problems=reported + read_report(user, "failure")[:1],
+        problems=reported + read_report(user, "failure")[:1] + read_report(user, "hooks"),
     )

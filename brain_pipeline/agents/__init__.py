@@ -1,0 +1,1 @@
+"""Connecting coding agents: their settings, their hooks, and the Dream that a hook leaves running."""

@@ -1,0 +1,1 @@
+"""The working set: which files of a memory go into a sandbox, and putting them there."""

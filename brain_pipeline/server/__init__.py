@@ -1,0 +1,1 @@
+"""Brain as a service: MCP, HTTP and the viewer."""
