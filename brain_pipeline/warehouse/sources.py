@@ -53,7 +53,7 @@ def facts(work: Work) -> Source:
             for fact_id, fact in found.items()
         ]
 
-    suppressed = digest(repr(work.suppressions.by_turn))
+    suppressed = digest(repr(work.suppressions))
     return Source({session: digest(key, suppressed) for session, key in work.keys("facts").items()}, rows)
 
 

@@ -23,12 +23,17 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def is_readable(home: Home) -> bool:
+    """DuckDB takes a backslash for a separator, however it is escaped. That is no reason to fail a Dream."""
+    return "\\" not in str(home.path)
+
+
 def ensure_views(home: Home) -> None:
     """Build the file if it is missing, or was built for another path or other tables."""
     script = _script(home)
     empty = tables_folder(User(home, _NOBODY))
     stamp = empty / f"{digest(script)}.built"
-    if stamp.exists() and home.warehouse.exists():
+    if not is_readable(home) or (stamp.exists() and home.warehouse.exists()):
         return
     import duckdb
 
@@ -62,8 +67,7 @@ def _script(home: Home) -> str:
 
 def _newest_rows(home: Home, table: Table) -> str:
     """The reading half of `segments`. A condition on `user_id` reaches the file names, so others' files stay shut."""
-    # DuckDB takes a backslash for a separator, however it is escaped.
-    escaped = re.sub(r"[*?\[]", r"[\g<0>]", str(home.path)).replace("\\", "?")
+    escaped = re.sub(r"[*?\[]", r"[\g<0>]", str(home.path))
     pattern = tables_folder(User(Home(Path(escaped)), "*")) / table.folder / "**"
     columns = ", ".join(f'"{column}"' for column in table.columns)
     return f"""
