@@ -172,6 +172,12 @@ class Brain:
         restore(self.user, Path(archive))
         return self.dream(progress=progress)
 
+    def sql(self, query: str, *, user: str | None = None) -> list[dict[str, Any]]:
+        """The rows of a read-only DuckDB query. The views cover every user of the home, unless `user` names one."""
+        from brain_pipeline.warehouse.query import fetch
+
+        return fetch(self.user.home, query, user)
+
     def export(self) -> Iterator[str]:
         """The stored sessions, as lines of native JSON Lines."""
         from brain_pipeline.sessions.export import export_lines

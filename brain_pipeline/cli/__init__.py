@@ -23,6 +23,7 @@ _COMMANDS = {
     "log": "inspecting",
     "check": "inspecting",
     "status": "inspecting",
+    "sql": "analysing",
     "remember": "controlling",
     "forget": "controlling",
     "scope": "controlling",

@@ -5,9 +5,10 @@ from typing import Literal
 
 from brain_pipeline.files import digest
 
-# All of the first three are strings. They differ in what a copy without the users' text does with them: a `label` is
-# Brain's own and stays, a `name` joins tables and is replaced by a hash, and `text` is left out.
-Kind = Literal["label", "name", "text", "texts", "integer", "number", "boolean", "date", "time"]
+# The first four are strings. They differ in what a copy without the users' text does with them: a `label` is
+# Brain's own and stays, a `name` joins tables and is replaced by a hash, so is a `choice` unless it is a word of
+# Brain's, and `text` is left out.
+Kind = Literal["label", "choice", "name", "text", "texts", "integer", "number", "boolean", "date", "time"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ SESSIONS = Table(
     {
         "session_id": "name",
         "title": "text",
-        "source": "label",
+        "source": "choice",
         "project": "name",
         "started_at": "time",
         "updated_at": "time",
@@ -83,7 +84,7 @@ PAGES = Table(
         "page": "name",
         "name": "name",
         "title": "text",
-        "kind": "label",
+        "kind": "choice",
         "summary": "text",
         "aliases": "texts",
         "updated": "date",

@@ -12,7 +12,7 @@ from brain_pipeline.warehouse.schema import LINEAGE, TABLES, Table
 # DuckDB refuses a pattern that matches no file, so tables without rows sit under a name that no user can have.
 _NOBODY = ".empty"
 # Older clients open it too.
-FILE_FORMAT = {"storage_compatibility_version": "v1.2.0"}
+FILE_FORMAT = "v1.2.0"
 
 
 def tables_folder(user: User) -> Path:
@@ -48,7 +48,7 @@ def ensure_views(home: Home) -> None:
             write_empty(empty, table)
         with tempfile.TemporaryDirectory() as folder:
             built = Path(folder) / home.warehouse.name
-            with duckdb.connect(built, config={**FILE_FORMAT}) as db:
+            with duckdb.connect(built, config={"storage_compatibility_version": FILE_FORMAT}) as db:
                 db.execute(script)
             # A client's log belongs to the file that it has open, which is about to lose its name.
             Path(f"{home.warehouse}.wal").unlink(missing_ok=True)
