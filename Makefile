@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: install demo test lint lock
+
+install: $(READY)
+
+$(READY): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Brain needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.lock --editable .
+	touch $@
+
+demo: export BRAIN_HOME := $(CURDIR)/.demo
+demo: $(READY)
+	@rm -rf .demo
+	env -u DAGSTER_HOME $(BIN)/brain dream examples/nadia/sessions.jsonl --user nadia
+	@echo; cat .demo/users/nadia/memory/knowledge/index.md; echo
+	$(BIN)/brain search "Which format do I want figures in?" -k 1 --user nadia
+	@echo; echo "The wiki, notes and transcripts are in $$BRAIN_HOME/users/nadia/memory"
+	@echo "Try: BRAIN_HOME=.demo $(BIN)/brain serve --user nadia"
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+
+# Needs uv.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		--output-file requirements.lock pyproject.toml
