@@ -68,7 +68,8 @@ def _with_ids(session: Session) -> tuple[Turn, ...]:
         if turns.setdefault(named.id, named) != named:
             raise BrainError(f"two different turns have the id {named.id!r}")
         previous = named.id
-    if not turns:
+    # A named copy without turns says that, as of its time, all of them were withdrawn.
+    if not turns and not (session.id and session.updated_at):
         raise BrainError("the session has no turns")
     return tuple(turns.values())
 
