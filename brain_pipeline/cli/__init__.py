@@ -9,9 +9,9 @@ from brain_pipeline.errors import BrainError
 
 # The module of this package that defines each command. It is imported only when the command runs.
 _COMMANDS = {
-    "ingest": "learning",
+    "ingest": "importing",
     "dream": "learning",
-    "export": "learning",
+    "export": "importing",
     "search": "searching",
     "context": "reading",
     "workspace": "reading",

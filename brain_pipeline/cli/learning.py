@@ -1,4 +1,4 @@
-"""Commands that take sessions in, and give them back."""
+"""The command that turns sessions into the wiki."""
 
 import sys
 from pathlib import Path
@@ -6,32 +6,14 @@ from pathlib import Path
 import click
 
 from brain_pipeline.brain import Brain
+from brain_pipeline.cli.importing import paths_argument, say_failures, say_ingested
 from brain_pipeline.cli.shared import command, counted, progress, say, say_json
 from brain_pipeline.dream.outcome import DreamResult
 from brain_pipeline.errors import BrainError
-from brain_pipeline.sessions.ingest import IngestReport
-
-_paths = click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
 
 
 @command
-@_paths
-def ingest(brain: Brain, as_json: bool, paths: tuple[Path, ...]) -> None:
-    """Store the sessions in files, folders or zips. The format is detected, and secrets are redacted."""
-    if not paths:
-        raise BrainError("name the files or folders to read")
-    report = brain.ingest(paths, progress=progress)
-    progress("")
-    if as_json:
-        say_json(report)
-    else:
-        _say_ingested(report)
-    if _say_failures(report):
-        sys.exit(1)
-
-
-@command
-@_paths
+@paths_argument
 @click.option("--all", "everyone", is_flag=True, help="Dream for every user of this home.")
 def dream(brain: Brain, as_json: bool, paths: tuple[Path, ...], everyone: bool) -> None:
     """Ingest any PATHS, the inbox and watched folders, then bring the wiki and the search index up to date."""
@@ -47,34 +29,14 @@ def dream(brain: Brain, as_json: bool, paths: tuple[Path, ...], everyone: bool) 
         say("The embedding model could not be downloaded: search uses keywords until a later Dream gets it.", err=True)
     for problem in result.problems:
         say(f"Hand edit kept, but not published: {problem}", err=True)
-    if result.ingest and _say_failures(result.ingest):
+    if result.ingest and say_failures(result.ingest):
         sys.exit(1)
-
-
-@command
-def export(brain: Brain, as_json: bool) -> None:
-    """Print the stored sessions as native JSON Lines."""
-    for line in brain.export():
-        sys.stdout.buffer.write(line.rstrip("\n").encode() + b"\n")
-
-
-def _say_ingested(report: IngestReport) -> None:
-    say(
-        f"Sessions: {report.new:,} new, {report.grown:,} grown, {report.unchanged:,} unchanged, "
-        f"{report.skipped:,} skipped, {len(report.failed):,} failed."
-    )
-
-
-def _say_failures(report: IngestReport) -> bool:
-    for failure in report.failed:
-        say(f"Error: {failure}", err=True)
-    return bool(report.failed)
 
 
 def _say_dreamt(brain: Brain, result: DreamResult) -> None:
     report = result.ingest
     if report and (report.new or report.grown or report.unchanged or report.skipped or report.failed):
-        _say_ingested(report)
+        say_ingested(report)
     if result.commit is None:
         say("Nothing new to learn.")
         return

@@ -1,0 +1,27 @@
+"""What an import refuses. Each limit is far above real use, and listed in docs/importing.md."""
+
+from brain_pipeline.errors import BrainError
+
+FILE_BYTES = 20_000_000_000
+UNPACKED_BYTES = 20_000_000_000
+# Text that packs better than this is a bomb. Small files are let through, since they can do no harm.
+PACKING_RATIO = 1_000
+HARMLESS_BYTES = 50_000_000
+ARCHIVE_DEPTH = 3
+# One line of JSON Lines, or one element of an array: what has to be in memory at once.
+RECORD_BYTES = 128_000_000
+NOTE_BYTES = 10_000_000
+TURN_CHARACTERS = 2_000_000
+SESSION_TURNS = 500_000
+ID_CHARACTERS = 500
+
+
+def check(amount: int, limit: int, what: str, unit: str) -> None:
+    if amount > limit:
+        raise BrainError(f"{what} is over the limit of {limit:,} {unit}")
+
+
+def check_unpacked(unpacked: int, packed: int) -> None:
+    check(unpacked, UNPACKED_BYTES, "the unpacked size", "bytes")
+    if unpacked > HARMLESS_BYTES:
+        check(unpacked // max(packed, 1), PACKING_RATIO, "the unpacked size", "times the packed size")

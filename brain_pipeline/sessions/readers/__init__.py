@@ -1,0 +1,1 @@
+"""One reader for each format. `interface` says what a reader is, and `registry` lists them."""
