@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from brain_pipeline.models.language import Model
 from brain_pipeline.sessions.ledger import Suppressions
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.body import Claim
@@ -35,6 +36,8 @@ class Candidate:
     base: Mapping[str, str]
     store: Store
     suppressions: Suppressions
+    # Judges the claims that a model or an outside agent wrote.
+    verifier: Model | None = None
 
     @cached_property
     def wiki(self) -> Draft:

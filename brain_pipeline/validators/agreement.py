@@ -1,0 +1,49 @@
+"""The part of verification that needs no model."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from brain_pipeline.sessions.phrases import folded, words
+from brain_pipeline.validators.days import unfound_dates
+from brain_pipeline.validators.grounds import Grounds, NewClaim, new_claims
+from brain_pipeline.validators.names import unfound_names
+from brain_pipeline.validators.negation import wrong_negation
+from brain_pipeline.validators.numbers import unfound_numbers
+from brain_pipeline.validators.problem import Candidate, Findings
+
+
+def agreement(candidate: Candidate) -> Findings:
+    """The names, numbers, dates and negation of every changed claim agree with its evidence."""
+    for new, fault in with_faults(candidate):
+        if fault:
+            yield new.page.path, new.claim.line, fault
+
+
+def with_faults(candidate: Candidate) -> Iterator[tuple[NewClaim, str | None]]:
+    @cache
+    def page_names() -> set[str]:
+        pages = candidate.wiki.pages.values()
+        names = {folded(name) for page in pages for name in (page.title, *page.aliases)}
+        people = (page.title for page in pages if page.kind in ("person", "profile"))
+        return names.union(*map(words, people))
+
+    for new in new_claims(candidate):
+        if new.page.kind == "preferences" and all(each.evidence.role == "assistant" for each in new.grounds.cited):
+            yield new, "only a person's own words can state their preferences, and this cites only the assistant"
+        else:
+            yield new, disagreement(new.statement, new.grounds, lambda name: folded(name) in page_names())
+
+
+def disagreement(statement: str, grounds: Grounds, is_page_name: Callable[[str], bool] = lambda _: False) -> str | None:
+    """How a statement departs from its evidence, if it plainly does."""
+    dates, rest = unfound_dates(statement, grounds)
+    unfound = [
+        *(f"the date {text}" for text in dates),
+        *(f"the number {text}" for text in unfound_numbers(rest, " ".join([grounds.nearby, *grounds.given_names]))),
+        *(f"the name {text}" for text in unfound_names(rest, grounds, is_page_name)),
+    ]
+    if unfound:
+        return f"the cited evidence does not give {', '.join(dict.fromkeys(unfound))}: correct it, or cite what does"
+    if grounds.is_english:
+        return wrong_negation(statement, " ".join(each.sentences for each in grounds.cited))
+    return None
