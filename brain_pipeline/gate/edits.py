@@ -11,6 +11,7 @@ from brain_pipeline.home import User
 from brain_pipeline.sessions.ingest import store_session
 from brain_pipeline.sessions.ledger import Ledger
 from brain_pipeline.sessions.model import Session, Turn, now
+from brain_pipeline.sessions.phrases import words
 from brain_pipeline.sessions.redaction import redact
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.validators.checks import run_checks
@@ -24,6 +25,7 @@ from brain_pipeline.wiki.page import INDEX, Page, is_page
 from brain_pipeline.wiki.published import Published
 from brain_pipeline.wiki.source import Source
 from brain_pipeline.wiki.tree import Tree, differing, read_tree
+from brain_pipeline.wiki.withdraw import summarise_plainly
 
 EDIT_SOURCE = "edit"
 
@@ -119,8 +121,15 @@ def _cite_and_suppress(
             claim.sources = list(known[claim.id].sources)
     _cite_as_edits(user, [claim for claim in edited if claim.id not in known or not markup.ends_cited(claim.written)])
     kept = {claim.id for claim in edited}
+    removed = [claim for key, claim in known.items() if key not in kept]
     with Ledger(user) as ledger:
-        ledger.suppress(quote for key, claim in known.items() if key not in kept for quote in claim.evidence())
+        ledger.suppress(pair for claim in removed for pair in claim.evidence())
+    for page in [draft.pages[path] for path in edits if path in draft.pages]:
+        page.drop_unused_sources()
+        # A summary that the owner left alone must not go on saying, in the index, what they took out.
+        lost = words(" ".join(c.text for c in removed)) - words(" ".join([page.title, *(c.text for c in page.claims)]))
+        if words(page.summary) & lost and page.summary == Page(page.path, written.get(page.path, "")).summary:
+            summarise_plainly(page)
 
 
 def _cite_as_edits(user: User, claims: list[Claim]) -> None:

@@ -66,8 +66,8 @@ class Scrubber:
         self._scrub_headings(page)
         if weakened:
             page.refresh_updated()
-        # Rendered in full, so that a source which no claim cites is dropped too.
-        return page.head + page.body.render()
+        page.drop_unused_sources()
+        return page.render()
 
     def _is_gone(self, claim: Claim, source: Source) -> bool:
         quote = claim.quote(source)

@@ -98,6 +98,9 @@ class Page:
         unedited = rendered == self._rest or rendered == parse_body(self._rest, self._first_line).render()
         return self.head + (self._rest if unedited else rendered)
 
+    def drop_unused_sources(self) -> None:
+        self._rest, self._body = self.body.render(), None
+
     def set(self, key: str, value: str | list[str] | None) -> None:
         """Set a frontmatter field to plain text, or remove it."""
         if value is not None:
