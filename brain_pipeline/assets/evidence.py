@@ -5,6 +5,7 @@ import dagster as dg
 from brain_pipeline.assets.resource import step, users
 from brain_pipeline.dream import memory_tree
 from brain_pipeline.dream.gather import standing_sources
+from brain_pipeline.dream.outside import discard_abandoned
 from brain_pipeline.dream.phases import Dream
 from brain_pipeline.dream.reports import write_report
 from brain_pipeline.gate.edits import take_edits
@@ -20,6 +21,7 @@ def raw_sessions(dream: Dream) -> dg.MaterializeResult[None]:
     write_report(dream.user, "ingest", report.failed)
     write_report(dream.user, "edits", edits.problems)
     memory_tree.write_transcripts(dream.user)
+    discard_abandoned(dream.user)
     return dg.MaterializeResult(
         metadata={
             "sessions": len(dream.orientation.keys),

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 import orjson
 from pydantic import TypeAdapter
 
+from brain_pipeline.connectors.access import unlist, unstored_records
 from brain_pipeline.control.derived import purge_derived
 from brain_pipeline.control.erase import Erased, erase_turns
-from brain_pipeline.control.selection import Request, Selection, select
+from brain_pipeline.control.selection import Request, Selection, keep_out, select
 from brain_pipeline.control.verify import files_holding, holds
 from brain_pipeline.files import write_atomically
 from brain_pipeline.gate.edits import take_edits
@@ -81,9 +82,10 @@ def forget(user: User, request: Request) -> Forgetting:
     with _exclusive(user):
         _take_in(user)
         forgetting, selection = _describe(user, request)
+        selection.keys |= keep_out(unstored_records(user), request)
         needles = [request.phrase] if request.phrase else []
         # Text that no turn or page holds any more may still be in the history or a cache.
-        if not (forgetting.covers_anything or request.everything or any(request.days)) and not (
+        if not (forgetting.covers_anything or selection.keys or request.everything or any(request.days)) and not (
             needles and files_holding(user, needles, partial=request.partial)
         ):
             return forgetting
@@ -138,6 +140,7 @@ def _finish(user: User, unfinished: _Unfinished) -> None:
     """Every step may be repeated."""
     traces = unfinished.erased.traces
     unwatch(user, [path for path in watched(user) if unfinished.everything or traces.phrases.found_in(str(path))])
+    unlist(user, None if unfinished.everything else traces.phrases)
     _empty_inbox(user, unfinished)
     with Store(user) as store, Ledger(user) as ledger:
         ledger.allow([(uri, quote) for uri, quote in ledger.suppressed() if not _still_said(store, uri, quote)])

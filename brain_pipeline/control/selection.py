@@ -1,17 +1,17 @@
 """What a request to forget covers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
 from brain_pipeline.errors import BrainError
-from brain_pipeline.sessions.deletions import Key, session_key, text_key, turn_keys, within
+from brain_pipeline.sessions.deletions import Key, record_key, session_key, text_key, turn_keys, within
 from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.phrases import Phrases, folded, telling_words, with_echoes
 from brain_pipeline.sessions.scope import in_project
 from brain_pipeline.sessions.store import TURN_COLUMNS, Store
-from brain_pipeline.sessions.uri import parse_uri
+from brain_pipeline.sessions.uri import RECORD, RECORD_SCHEME, parse_uri
 from brain_pipeline.wiki.draft import Draft
 
 _HASH = re.compile(r"[0-9a-f-]{12,}")
@@ -101,7 +101,7 @@ def select(store: Store, wiki: Draft, request: Request) -> Selection:
         chosen = {
             place
             for place, turn in enumerate(session.turns)
-            if within(session.said_at(turn), request.since, request.until)
+            if any(within(at, request.since, request.until) for at in _times(session, turn))
             and (cited is None or (session.id, turn.id) in cited)
             and (named or phrases.found_in(turn.text, turn.speaker))
         }
@@ -118,11 +118,33 @@ def select(store: Store, wiki: Draft, request: Request) -> Selection:
             if not held.copied[place]:
                 keys.update(turn_keys(session, session.turns[place]))
                 selection.turns.append((session.id, session.turns[place]))
+        if chosen and session.turns[0].role == RECORD and not any(request.days):
+            keys.add(record_key(session))
         if keys:
             selection.keys |= keys
             selection.sessions.add(session.id)
     _add_rewordings(store, wiki, selection)
     return selection
+
+
+def keep_out(records: Iterable[Session], request: Request) -> set[Key]:
+    """The keys of the connectors' records that a request covers, though no page cites them yet."""
+    if request.page or request.session or any(request.days):
+        return set()
+    phrases = Phrases([request.match or ""], partial=request.partial)
+    return {
+        record_key(record)
+        for record in records
+        for turn in record.turns
+        if _in_reach(record, request, None)
+        and any(within(at, request.since, request.until) for at in _times(record, turn))
+        and (not request.match or phrases.found_in(turn.text, turn.speaker))
+    }
+
+
+def _times(session: Session, turn: Turn) -> tuple[str | None, ...]:
+    """An event falls on the day that it happens, as well as the day that it was written."""
+    return (turn.at, session.started_at) if turn.role == RECORD else (session.said_at(turn),)
 
 
 def _in_reach(session: Session, request: Request, session_id: str | None) -> bool:
@@ -137,7 +159,7 @@ def _session_id(store: Store, name: str | None) -> str | None:
     if name is None:
         return None
     session_id, turn = parse_uri(name) or (name, None)
-    if turn is not None:
+    if turn is not None and not name.startswith(RECORD_SCHEME):
         raise BrainError(f"{name} is one turn: leave out #{turn} to forget its session, or match its words")
     return store.current_id(session_id)
 

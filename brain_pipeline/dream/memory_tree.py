@@ -93,14 +93,18 @@ def _facts_line(*parts: str | None) -> str:
     return " · ".join(escape(part) for part in parts if part)
 
 
+def fenced(text: str) -> str:
+    """A fence longer than any in the text keeps it from posing as another turn, or as a link or an image."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", text))])
+    return f"{fence}text\n{text}\n{fence}"
+
+
 def _transcript(session: Session) -> str:
     about = _facts_line(session_uri(session.id), session.started_at or UNDATED, session.source, session.project)
     lines = [f"# {escape(session.title or session.id)}", "", about]
     for turn in session.turns:
-        # A fence longer than any in the text keeps it from posing as another turn, or as a link or an image.
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", turn.text))])
         who = _facts_line(turn.role, turn.speaker, session.said_at(turn) or UNDATED)
-        lines += ["", f"## {escape(turn.id)}", who, f"{fence}text", turn.text, fence]
+        lines += ["", f"## {escape(turn.id)}", who, fenced(turn.text)]
     return "\n".join([*lines, ""])
 
 

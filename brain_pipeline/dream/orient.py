@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from brain_pipeline.dream.agent_cursor import read_by_agent
 from brain_pipeline.files import digest
 from brain_pipeline.gate.edits import EDIT_SOURCE
 from brain_pipeline.home import User
@@ -51,7 +52,8 @@ def orient(user: User, recipe: str, *, batched: bool = False) -> Orientation:
         catalogue = [info for info in store.catalogue() if info.source != EDIT_SOURCE]
     keys = {info.id: f"{info.digest}.{digest(recipe)[:8]}" for info in catalogue}
     seen = {info.id: cursor.pop(history.input_id(info.id), None) for info in catalogue}
-    pending = [info for info in catalogue if seen[info.id] != keys[info.id]]
+    unread = (info for info in catalogue if not read_by_agent(seen[info.id], info.digest))
+    pending = [info for info in unread if seen[info.id] != keys[info.id]]
     pending.sort(key=lambda info: (info.updated_at or "", info.id), reverse=True)
     done = sum(info.characters for info in catalogue) - sum(info.characters for info in pending)
     size = _batch_size(pending, done) if batched else len(pending)

@@ -10,6 +10,7 @@ from brain_pipeline.home import User
 from brain_pipeline.sessions.model import CONTENT_ID_PREFIX, Session, Turn, now
 from brain_pipeline.sessions.scope import without_turns
 from brain_pipeline.sessions.store import Store
+from brain_pipeline.sessions.uri import RECORD, record_identity
 
 # What a mark is made from, before it is hashed.
 Key = tuple[str, ...]
@@ -41,6 +42,11 @@ def turn_keys(session: Session, turn: Turn) -> Iterator[Key]:
 def text_key(turn: Turn) -> Key:
     """Stands for these very words, wherever they were said before the deletion. Said afterwards, they are new."""
     return "text", turn.text
+
+
+def record_key(snapshot: Session) -> Key:
+    """Stands for a connector's record in every version, and for every occurrence of an event."""
+    return RECORD, record_identity(snapshot.id)
 
 
 class Deletions:
@@ -75,6 +81,11 @@ class Deletions:
         return replace(left, project=None) if left and marked("project") else left
 
     def _covers(self, session: Session, turn: Turn) -> bool:
+        if turn.role == RECORD and (
+            self._holds([record_key(session)], "")
+            or any((since or until) and within(session.started_at, since, until) for *_, since, until in self._log)
+        ):
+            return True
         said_at = session.said_at(turn) or ""
         if said_at and any(
             (since or until) and said_at <= at and within(said_at, since, until) for at, _, since, until in self._log

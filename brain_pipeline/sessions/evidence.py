@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from brain_pipeline.errors import BrainError
 from brain_pipeline.sessions.store import Store
-from brain_pipeline.sessions.uri import parse_uri, turn_uri
+from brain_pipeline.sessions.uri import RECORD_SCHEME, parse_uri, turn_uri
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,13 @@ class Evidence:
 
 
 def find_evidence(store: Store, uri: str) -> Evidence:
-    """The turn at `uri`. The error says which part of the address is wrong."""
+    """The turn or the record's snapshot at `uri`. The error says which part of the address is wrong."""
     session, turn = parse_uri(uri) or (None, None)
     if session is None or turn is None:
         raise BrainError(f"{uri} is not the address of a turn, which looks like brain://sessions/<session>#<turn>")
     stored = store.turn(session, turn)
+    if stored is None and uri.startswith(RECORD_SCHEME):
+        raise BrainError(f"{uri} leads nowhere: no such record has been cited; `brain connector query` lists records")
     if stored is None:
         lacking = (
             f"session {session} has no turn {turn}" if store.session(session) else f"there is no session {session}"

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from typing import Literal
 
 # `user` is a person's own words. `edit` is a line that the owner wrote into the wiki: evidence, but not speech.
-Role = Literal["user", "assistant", "tool", "context", "edit"]
+# Nor is `record`, the snapshot of what a connector held.
+Role = Literal["user", "assistant", "tool", "context", "edit", "record"]
 
 # Opens the id of a session that is named by its content.
 CONTENT_ID_PREFIX = "chat-"

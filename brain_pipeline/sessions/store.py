@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from brain_pipeline.home import User
 from brain_pipeline.sessions.database import connect
 from brain_pipeline.sessions.model import Session, Turn
+from brain_pipeline.sessions.uri import RECORD_SCHEME
 
 if TYPE_CHECKING:
     from brain_pipeline.sessions.scope import Scope
@@ -22,7 +23,7 @@ CREATE TABLE IF NOT EXISTS turns (
     session TEXT NOT NULL, digest TEXT NOT NULL, position INTEGER, copied INTEGER NOT NULL DEFAULT 0,
     id TEXT NOT NULL, role TEXT NOT NULL, at TEXT, speaker TEXT, origin TEXT, text TEXT NOT NULL);
 CREATE UNIQUE INDEX IF NOT EXISTS turns_by_session ON turns (session, id, digest);
-CREATE INDEX IF NOT EXISTS turns_by_origin ON turns (origin) WHERE origin IS NOT NULL;
+CREATE INDEX IF NOT EXISTS turns_by_origin ON turns (origin, copied) WHERE origin IS NOT NULL;
 -- The copies of a session that no other copy extends. The newest of them is the live one.
 CREATE TABLE IF NOT EXISTS copies (session TEXT PRIMARY KEY, copies BLOB NOT NULL);
 -- For a session whose id comes from its content: the id that each shorter copy of it has.
@@ -84,10 +85,10 @@ class Store:
         return int(self.db.execute("SELECT coalesce(max(number), 0) FROM revision").fetchall()[0][0])
 
     def catalogue(self) -> list[SessionInfo]:
-        """Every session that has a turn of its own, oldest first and undated ones before all."""
+        """Every session that has a turn of its own, oldest first and undated ones before all. Snapshots are none."""
         rows = self.db.execute(
             "SELECT id, digest, started_at, updated_at, title, source, project, turns, characters, stored_at"
-            " FROM sessions WHERE turns ORDER BY started_at, id"
+            f" FROM sessions WHERE turns AND id NOT GLOB '{RECORD_SCHEME}*' ORDER BY started_at, id"
         )
         return [SessionInfo(*row) for row in rows.fetchall()]
 

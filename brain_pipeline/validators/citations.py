@@ -1,13 +1,17 @@
 """Checks that every claim rests on evidence."""
 
+import re
+
 from brain_pipeline.errors import BrainError
 from brain_pipeline.sessions.evidence import find_evidence
 from brain_pipeline.validators.problem import Candidate, Findings
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.body import Claim
+from brain_pipeline.wiki.page import Page
 from brain_pipeline.wiki.source import Source
 
 _NEVER_EVIDENCE = {"tool": "tool output", "context": "injected context"}
+_PREFERENCES = re.compile(r"(?i)\b(?:preference|instruction)s?\b")
 
 
 def claims_cited(candidate: Candidate) -> Findings:
@@ -32,11 +36,21 @@ def sources(candidate: Candidate) -> Findings:
             if (entry := page.body.sources.get(number)) and (fault := _fault(candidate, claim, entry.source)):
                 yield page.path, entry.line, f"source {number}: {fault}"
     for page in candidate.changed_pages:
+        yield from _preferences_from_records(page)
         cited = {number for claim in page.claims for number in markup.citations(claim.written)}
         for number in page.body.sources.keys() - cited:
             entry = page.body.sources[number]
             if entry.source.quote and (fault := _fault(candidate, Claim("", []), entry.source)):
                 yield page.path, entry.line, f"source {number}, which no claim cites: {fault}"
+
+
+def _preferences_from_records(page: Page) -> Findings:
+    """Claims that only moved are looked at too, since the place is what makes one a preference."""
+    for claim in page.claims:
+        roles = {source.role for source in claim.sources}
+        is_preference = page.kind == "preferences" or _PREFERENCES.search(claim.section)
+        if is_preference and "record" in roles and roles.isdisjoint([None, "user", "edit"]):
+            yield page.path, claim.line, "a connector's record cannot state a person's preferences or instructions"
 
 
 def _fault(candidate: Candidate, claim: Claim, source: Source) -> str | None:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from brain_pipeline.sessions.uri import parse_uri, turn_uri
+from brain_pipeline.sessions.uri import RECORD, RECORD_SCHEME, parse_uri, turn_uri
 from brain_pipeline.wiki.frontmatter import UNDATED
 from brain_pipeline.wiki.markup import escape, one_line, unescape
 
@@ -30,13 +30,14 @@ class Source:
 
     @property
     def turn(self) -> tuple[str, str] | None:
-        """The session and turn, unless this is a connector's record."""
+        """The session and turn under which the evidence is stored, be it speech or a record's snapshot."""
         parsed = parse_uri(self.uri)
         return (parsed[0], parsed[1]) if parsed and parsed[1] is not None else None
 
     def line(self, number: int) -> str:
         quote = self.quote and f'"{escape(self.quote)}"'
-        return f"{number}. " + " · ".join(filter(None, [self.uri, self.date or UNDATED, self.role, quote]))
+        role = None if self.role == RECORD else self.role
+        return f"{number}. " + " · ".join(filter(None, [self.uri, self.date or UNDATED, role, quote]))
 
 
 def parse_source(line: str) -> tuple[int, Source] | None:
@@ -44,4 +45,5 @@ def parse_source(line: str) -> tuple[int, Source] | None:
         return None
     date = None if match["date"] == UNDATED else match["date"]
     quote = match["quote"] and unescape(match["quote"])
-    return int(match["number"]), Source(match["uri"], date, match["role"], quote)
+    role = match["role"] or (RECORD if match["uri"].startswith(RECORD_SCHEME) else None)
+    return int(match["number"]), Source(match["uri"], date, role, quote)

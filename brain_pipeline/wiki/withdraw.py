@@ -11,6 +11,7 @@ from brain_pipeline.wiki.page import Page
 from brain_pipeline.wiki.source import Source
 
 _SUMMARY_LENGTH = 160
+_NOT_THE_OWNER: dict[str | None, str] = {"assistant": "the assistant", "record": "a record"}
 
 
 def withdraw(page: Page, is_gone: Callable[[Claim, Source], bool]) -> bool:
@@ -39,7 +40,7 @@ def withdraw(page: Page, is_gone: Callable[[Claim, Source], bool]) -> bool:
 def say_verbatim(claim: Claim, sources: list[Source]) -> None:
     """Rest a claim on `sources` alone, and word it as the first of them does."""
     first = sources[0]
-    marks = ", ".join(filter(None, ["the assistant" if first.role == "assistant" else None, first.date]))
+    marks = ", ".join(filter(None, [_NOT_THE_OWNER.get(first.role), first.date]))
     until = claim.markdown.removesuffix(claim.statement)
     claim.sources = [replace(source, quote=claim.quote(source)) for source in sources]
     claim.markdown = until + markup.escape(claim.quote(first)) + (f" ({marks})" if marks else "")

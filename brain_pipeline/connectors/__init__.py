@@ -1,0 +1,1 @@
+"""Read-only outside sources: calendars, folders of documents and the tools of MCP servers."""
