@@ -14,10 +14,16 @@ from typing import TYPE_CHECKING, Any
 from brain_pipeline.home import Home, User
 
 if TYPE_CHECKING:
+    from brain_pipeline.connectors.access import Connectors
     from brain_pipeline.control.forget import Forgetting
+    from brain_pipeline.dream.model.estimate import Estimate
+    from brain_pipeline.dream.handback import AgentPublication
     from brain_pipeline.dream.outcome import DreamResult
+    from brain_pipeline.dream.outside import Staged
     from brain_pipeline.dream.status import Status
     from brain_pipeline.gate.publish import Publication
+    from brain_pipeline.models.doctor import Trial
+    from brain_pipeline.recall.ask import Answer
     from brain_pipeline.recall.search.results import SearchResult
     from brain_pipeline.recall.search.searcher import Searcher
     from brain_pipeline.recall.workspace.write import Workspace
@@ -70,6 +76,24 @@ class Brain:
 
         return dream(self.user, _flatten(paths), progress)
 
+    def estimate(self) -> Estimate:
+        """What dreaming the stored sessions that are pending would cost. No model is called."""
+        from brain_pipeline.dream.model.estimate import estimate
+
+        return estimate(self.user)
+
+    def doctor(self) -> list[Trial]:
+        """Try each model in brain.toml with one small call."""
+        from brain_pipeline.models.doctor import try_models
+
+        return try_models(self.user)
+
+    def ask(self, question: str) -> Answer:
+        """Have the model explore memory and answer with citations, or say that it is not known."""
+        from brain_pipeline.recall.ask import ask
+
+        return ask(self.user, question)
+
     @cached_property
     def _searcher(self) -> Searcher:
         from brain_pipeline.recall.search.searcher import Searcher
@@ -104,6 +128,30 @@ class Brain:
         from brain_pipeline.recall.workspace.write import write_files
 
         return write_files(Path(directory), working_set(self.user, budget), self.home)
+
+    def stage(self, *, size: int | None = None) -> Staged:
+        """Copy the wiki for an outside agent to edit, beside the skill and about `size` characters of sessions."""
+        from brain_pipeline.control.derived import refresh_derived
+        from brain_pipeline.dream.outside import open_agent_stage
+
+        staged = open_agent_stage(self.user, size)
+        refresh_derived(self.user)
+        return staged
+
+    def publish(self, path: PathLike, *, all_read: bool = False) -> AgentPublication:
+        """Check and commit a stage. `RejectedError.problems` says what to mend, and the stage is then kept."""
+        from brain_pipeline.control.derived import refresh_derived
+        from brain_pipeline.dream.handback import publish_agent_stage
+
+        done = publish_agent_stage(self.user, path, all_read=all_read)
+        refresh_derived(self.user)
+        return done
+
+    def connectors(self) -> Connectors:
+        """The outside sources that this user allows, to `add`, `remove` and `query`."""
+        from brain_pipeline.connectors.access import Connectors
+
+        return Connectors(self.user)
 
     def cite(self, uri: str) -> Evidence:
         """The evidence at the address in a page's Sources."""

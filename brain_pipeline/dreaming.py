@@ -8,6 +8,7 @@ from brain_pipeline.dream.gather import standing_sources
 from brain_pipeline.dream.outcome import DreamResult
 from brain_pipeline.dream.reports import read_report
 from brain_pipeline.home import User
+from brain_pipeline.models.calls import CallLog, one_budget
 from brain_pipeline.sessions.ingest import ingest
 from brain_pipeline.wiki.page import is_page
 from brain_pipeline.wiki.published import Published
@@ -17,13 +18,20 @@ from brain_pipeline.wiki.tree import differing
 def dream(user: User, paths: Sequence[Path], progress: Callable[[str], None]) -> DreamResult:
     report = ingest(user, [*paths, *standing_sources(user)], lambda count: progress(f"Storing sessions: {count:,}"))
     before = Published(user)
-    result = _run_batches(user, progress)
+    spent, dropped = CallLog(user).spend(), len(read_report(user, "dropped"))
+    with one_budget():
+        result = _run_batches(user, progress)
+    spend = CallLog(user).spend()
     after = Published(user)
     return replace(
         result,
         commit=after.commit if after.commit != before.commit else None,
         pages=list(filter(is_page, differing(before.blobs, after.blobs))),
+        calls=spend.calls - spent.calls,
+        tokens=spend.tokens - spent.tokens,
+        dropped=len(read_report(user, "dropped")) - dropped,
         ingest=report,
+        connector_problems=read_report(user, "connectors"),
         problems=read_report(user, "edits"),
     )
 

@@ -20,3 +20,15 @@ def user(home):
     user = home.user("me")
     user.create()
     return user
+
+
+@pytest.fixture
+def model_server(home, monkeypatch):
+    """A scripted model that brain.toml names. Set its `script`."""
+    from tests.scripted import Server
+
+    monkeypatch.setattr("brain_pipeline.models.language._FIRST_WAIT_SECONDS", 0)
+    server = Server(lambda _: {})
+    server.configure(home)
+    yield server
+    server.stop()

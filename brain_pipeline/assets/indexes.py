@@ -5,6 +5,7 @@ import dagster as dg
 from brain_pipeline.assets.evidence import raw_sessions
 from brain_pipeline.assets.resource import step, users
 from brain_pipeline.assets.wiki import published_brain
+from brain_pipeline.dream.editor import Metered
 from brain_pipeline.dream.phases import Dream
 from brain_pipeline.dream.work import Work
 from brain_pipeline.recall.search.index import index_pages, update_index
@@ -20,7 +21,9 @@ def search_index(dream: Dream) -> dg.MaterializeResult[None]:
     with Work(dream.user) as work:
         summaries = {session: summary.text for session, summary in work.summaries().items()}
     orientation = dream.orientation
-    report = update_index(dream.user, summaries, only=orientation.in_scope if orientation.waiting else None)
+    # Sessions that wait for a budget may wait for days, and are searchable meanwhile.
+    in_batches = orientation.waiting and not isinstance(dream.editor, Metered)
+    report = update_index(dream.user, summaries, only=orientation.in_scope if in_batches else None)
     index_pages(dream.user)
     return dg.MaterializeResult(
         metadata={"sessions": report.sessions, "turns": report.turns, "embedded": report.embedded}

@@ -47,7 +47,8 @@ class BrainResource(dg.ConfigurableResource):  # type: ignore[type-arg]
             self._locks.enter_context(user.lock("dream"))
             finish_forgetting(user)
             write_report(user, "failure", [])
-            self._dream = Dream(user, choose_editor(user), batched=self.batched, dagster_run=context.run.run_id)
+            run = context.run.run_id
+            self._dream = Dream(user, choose_editor(user, run), batched=self.batched, dagster_run=run)
         return self._dream
 
 

@@ -65,6 +65,14 @@ def status(brain: Brain, as_json: bool) -> None:
     say(f"Sessions  {state.sessions:,} with {counted(state.turns, 'turn')}; {state.pending:,} not yet dreamed")
     say(f"Wiki      {counted(state.pages, 'page')}, {counted(state.claims, 'claim')}")
     say(f"Last run  {f'{run.writer} {run.id}, {run.status} at {run.finished_at}' if run else 'none'}")
+    spend = state.spend
+    if spend.model or spend.calls:
+        budget = "" if spend.tokens_per_day is None else f" of {spend.tokens_per_day:,}"
+        total = f"{spend.tokens:,} in all, in {counted(spend.calls, 'call')}"
+        say(f"Model     {spend.model or 'none'}")
+        say(f"Tokens    {spend.tokens_today:,}{budget} today; {total}")
+    if state.dropped:
+        say(f"Left out  {state.dropped:,} of the model's quotes and edits: {brain.user.reports / 'dropped.txt'}")
     for path in state.watched:
         say(f"Watching  {path}")
     for problem in state.problems:

@@ -1,8 +1,8 @@
 """What Dream asks of an editor, and what an editor hands back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from brain_pipeline.files import digest
 from brain_pipeline.sessions.model import Role, Session
@@ -96,4 +96,13 @@ class Editor(Protocol):
 
     def update(self, update: Update) -> None:
         """Edit the draft's pages. Leaving them as they are is a valid result."""
+        ...
+
+
+@runtime_checkable
+class Metered(Protocol):
+    """An editor whose work is paid for. It sizes its own batches, so that a budget ends in commits."""
+
+    def choose_batch(self, pending: Mapping[str, str]) -> list[str]:
+        """The sessions for this Dream, given the key of each pending one, newest first."""
         ...

@@ -18,6 +18,12 @@ class DreamResult:
     # The new commit, or None if there was nothing to commit, and the pages that it changed.
     commit: str | None = None
     pages: list[str] = field(default_factory=list)
+    # What a model cost, and how many of its quotes and edits were left out.
+    calls: int = 0
+    tokens: int = 0
+    dropped: int = 0
     ingest: IngestReport | None = None
     # What is wrong with the hand edits that were not taken.
     problems: list[str] = field(default_factory=list)
+    # Connectors, events and documents that could not be read. They stop nothing.
+    connector_problems: list[str] = field(default_factory=list)

@@ -1,10 +1,14 @@
 """One Dream for one user. Each phase does whatever of the earlier ones is missing, so a run may start at any."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 
-from brain_pipeline.dream.editor import Editor, Update
+from brain_pipeline.connectors.allowed import has_connectors
+from brain_pipeline.dream.agent_cursor import UnreadFacts
+from brain_pipeline.dream.editor import Editor, Metered, Update
 from brain_pipeline.dream.orient import Orientation, orient
+from brain_pipeline.dream.records import file_records
 from brain_pipeline.dream.retract import retract
 from brain_pipeline.dream.work import Step, Work
 from brain_pipeline.gate.publish import publish
@@ -28,10 +32,20 @@ class Dream:
         self.editor = editor
         self._batched = batched
         self._dagster_run = dagster_run
+        self._is_idle = False
 
     @cached_property
     def orientation(self) -> Orientation:
-        return orient(self.user, self.editor.recipe, batched=self._batched)
+        if not isinstance(self.editor, Metered):
+            return orient(self.user, self.editor.recipe, batched=self._batched)
+        whole = orient(self.user, self.editor.recipe)
+        batch = dict.fromkeys(self.editor.choose_batch({session: whole.keys[session] for session in whole.batch}))
+        return replace(
+            whole,
+            batch=list(batch),
+            waiting=[session for session in whole.batch if session not in batch],
+            revised=[session for session in whole.revised if session in batch],
+        )
 
     def summarise(self) -> int:
         """Summarise the sessions that need it, and return how many did."""
@@ -55,32 +69,44 @@ class Dream:
     def update(self) -> Stage | None:
         """Stage the last wiki with what the batch adds to it. None when there is no new input."""
         orientation = self.orientation
-        if not orientation.inputs:
+        origin = Origin.new(self.user, "Dream", orientation.base, orientation.inputs, self._dagster_run)
+        # With no session to read and no connector, not even the wiki is read.
+        wanted = orientation.base and (orientation.inputs or has_connectors(self.user))
+        before = Published(self.user, orientation.base).read() if wanted else {}
+        draft = Draft(before)
+        if orientation.inputs:
+            self._edit(draft)
+        file_records(self.user, draft, orientation.today)
+        files = draft.files()
+        self._is_idle = not orientation.inputs and files == before
+        if self._is_idle:
             discard_stage(self.user.stages / _STAGE_NAME)
             return None
+        return open_stage(self.user, origin, files, _STAGE_NAME)
+
+    def _edit(self, draft: Draft) -> None:
+        orientation = self.orientation
         self.attach()
-        origin = Origin.new(self.user, "Dream", orientation.base, orientation.inputs, self._dagster_run)
-        draft = Draft(Published(self.user, orientation.base).read() if orientation.base else {})
-        with Work(self.user) as work:
+        with Work(self.user) as work, Store(self.user) as store:
             weakened = sorted({*retract(self.user, draft, orientation), *(work.weakened() & draft.pages.keys())})
-            facts = work.of_sessions(orientation.batch)
-            self.editor.update(Update(draft, facts, weakened, work, orientation.today))
+            known = UnreadFacts(work, store, orientation.base)
+            self.editor.update(Update(draft, known.of_sessions(orientation.batch), weakened, known, orientation.today))
         for path in weakened:
             if path in draft.pages and not draft.pages[path].claims:
                 draft.delete(draft.pages[path])
-        return open_stage(self.user, origin, draft.files(), _STAGE_NAME)
 
     def stage(self) -> Stage | None:
         """The stage that `update` left, in this run or an earlier one. It is rebuilt if it is missing."""
-        return find_stage(self.user, self.user.stages / _STAGE_NAME) or self.update()
+        return None if self._is_idle else find_stage(self.user, self.user.stages / _STAGE_NAME) or self.update()
 
     def publish(self) -> list[str]:
         """Publish the stage, if there is one, and return the pages that changed."""
         if not (stage := self.stage()):
             return []
         pages = publish(self.user, stage).pages
-        with Work(self.user) as work:
-            work.set_weakened([])
+        if stage.origin.inputs:
+            with Work(self.user) as work:
+                work.set_weakened([])
         return pages
 
     def _missing(self, work: Work, step: Step) -> Iterator[tuple[Mapping[str, str], list[Session]]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from brain_pipeline.dream.orient import count_pending
 from brain_pipeline.dream.reports import read_report
 from brain_pipeline.home import FORMAT_VERSION, User
+from brain_pipeline.models.calls import CallLog, Spend
 from brain_pipeline.sessions.discovery import watched
 from brain_pipeline.sessions.ledger import Ledger, Run
 from brain_pipeline.sessions.store import Store
@@ -25,6 +26,9 @@ class Status:
     commit: str | None
     last_run: Run | None
     watched: list[str]
+    spend: Spend
+    # A model's quotes and edits that were left out. `reports/dropped.txt` says why.
+    dropped: int
     # Unreadable files, hand edits that were not taken, and why the last Dream stopped.
     problems: list[str]
 
@@ -35,6 +39,7 @@ def status(user: User) -> Status:
     with Store(user) as store, Ledger(user) as ledger:
         catalogue, runs = store.catalogue(), ledger.runs(1)
     reported = [*read_report(user, "ingest"), *read_report(user, "edits"), *read_report(user, "checks")]
+    reported += read_report(user, "connectors")
     return Status(
         user=user.name,
         memory=str(user.memory),
@@ -47,5 +52,7 @@ def status(user: User) -> Status:
         commit=published.commit,
         last_run=runs[0] if runs else None,
         watched=list(map(str, watched(user))),
+        spend=CallLog(user).spend(),
+        dropped=len(read_report(user, "dropped")),
         problems=reported + read_report(user, "failure")[:1] + read_report(user, "hooks"),
     )

@@ -30,6 +30,7 @@ _LONGEST_REPLY_TOKENS = 16_000
 
 class Model:
     def __init__(self, user: User, settings: ModelSettings, run: str | None = None) -> None:
+        self.user = user
         self.settings = settings
         self.cache = Cache(user)
         self.log = CallLog(user, run)

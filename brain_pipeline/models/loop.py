@@ -4,7 +4,7 @@ A step is one typed reply that may name tools. That needs no more of a server th
 provider and works with local models that have no tool calling.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from pydantic import BaseModel, Field
@@ -18,6 +18,7 @@ from brain_pipeline.models.request import BYTES_PER_TOKEN, ModelError, Request
 Tool = Callable[[str], str]
 
 _TOOLS_PER_STEP = 8
+_LAST = "\n\nNo more tools will be run: finish in this reply."
 
 
 class ToolCall(BaseModel):
@@ -33,27 +34,41 @@ AnyStep = TypeVar("AnyStep", bound=Step)
 
 
 def explore(
-    model: Model, request: Request[AnyStep], tools: Mapping[str, Tool], steps: int, *, cached: bool = False
+    model: Model,
+    request: Request[AnyStep],
+    tools: Mapping[str, Tool],
+    steps: int,
+    *,
+    cached: bool = False,
+    objection: Callable[[AnyStep], str | None] = lambda _: None,
 ) -> Iterator[AnyStep]:
-    """Each reply, before its tools are run. It ends with one that names no tool, or when steps or context run out."""
+    """Each reply, before its tools are run. It ends with one that names no tool, or when steps or context run out.
+
+    The first closing reply to which there is an `objection` is sent back with it.
+    """
+    objected = False
     for left in reversed(range(steps)):
         step = model.ask_once(request) if cached else model.ask(request)
         yield step
-        if not step.tools or not left:
-            return
         said = step.model_dump_json(exclude_defaults=True)
         free = model.settings.context_tokens - model.room - request.continued(said, "").tokens
-        if free <= 0:
+        if not left or free <= 0:
             return
-        calls = step.tools[:_TOOLS_PER_STEP]
-        # Half of what is free, so that a later step has room too.
-        share = max(free // 2 // len(calls), 50)
-        results = [f"## {call.tool}: {call.input}\n{clipped(_run(tools, call), share)}" for call in calls]
-        if len(calls) < len(step.tools):
-            results.append(f"Only the first {_TOOLS_PER_STEP} tools were run.")
-        is_last = left == 1 or free < model.room // 4
-        results.append("No more tools will be run: finish in this reply." if is_last else f"Replies left: {left}.")
-        request = request.continued(said, "\n\n".join(results))
+        if step.tools:
+            # Half of what is free, so that a later step has room too.
+            message = _results(tools, step.tools, free // 2)
+            message += _LAST if left == 1 or free < model.room // 4 else f"\n\nReplies left: {left}."
+        elif objected or not (message := objection(step) or ""):
+            return
+        else:
+            objected = True
+        request = request.continued(said, message)
+
+
+def _results(tools: Mapping[str, Tool], calls: Sequence[ToolCall], room: int) -> str:
+    run = calls[:_TOOLS_PER_STEP]
+    results = [f"## {call.tool}: {call.input}\n{clipped(_run(tools, call), room // len(run))}" for call in run]
+    return "\n\n".join(results + [f"Only the first {len(run)} tools were run."] * (len(run) < len(calls)))
 
 
 def clipped(text: str, tokens: int) -> str:

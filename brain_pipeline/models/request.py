@@ -40,7 +40,9 @@ class ModelError(BrainError):
 
     def __init__(self, model: str, fault: Fault, detail: str) -> None:
         super().__init__(f"the call to {model} failed ({fault.replace('_', ' ')}): {detail}")
+        self.model = model
         self.fault = fault
+        self.detail = detail
 
     @property
     def smaller_may_work(self) -> bool:

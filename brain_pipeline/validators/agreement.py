@@ -34,16 +34,23 @@ def with_faults(candidate: Candidate) -> Iterator[tuple[NewClaim, str | None]]:
             yield new, disagreement(new.statement, new.grounds, lambda name: folded(name) in page_names())
 
 
-def disagreement(statement: str, grounds: Grounds, is_page_name: Callable[[str], bool] = lambda _: False) -> str | None:
+def _never(_: str) -> bool:
+    return False
+
+
+def disagreement(statement: str, grounds: Grounds, is_page_name: Callable[[str], bool] = _never) -> str | None:
     """How a statement departs from its evidence, if it plainly does."""
+    if lacking := unfound(statement, grounds, is_page_name):
+        return f"the cited evidence does not give {', '.join(dict.fromkeys(lacking))}: correct it, or cite what does"
+    if grounds.is_english:
+        return wrong_negation(statement, " ".join(each.sentences for each in grounds.cited))
+    return None
+
+
+def unfound(statement: str, grounds: Grounds, is_page_name: Callable[[str], bool] = _never) -> list[str]:
     dates, rest = unfound_dates(statement, grounds)
-    unfound = [
+    return [
         *(f"the date {text}" for text in dates),
         *(f"the number {text}" for text in unfound_numbers(rest, " ".join([grounds.nearby, *grounds.given_names]))),
         *(f"the name {text}" for text in unfound_names(rest, grounds, is_page_name)),
     ]
-    if unfound:
-        return f"the cited evidence does not give {', '.join(dict.fromkeys(unfound))}: correct it, or cite what does"
-    if grounds.is_english:
-        return wrong_negation(statement, " ".join(each.sentences for each in grounds.cited))
-    return None

@@ -1,0 +1,1 @@
+"""The editor that synthesises with a language model."""
