@@ -41,18 +41,18 @@ with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
 
 @dg.multi_asset_check(specs=_CHECK_SPECS)
 @step
-def stage_checks(dream: Dream) -> list[dg.AssetCheckResult]:
+def stage_checks(dream: Dream) -> tuple[dg.AssetCheckResult, ...]:
     stage = dream.stage()
     problems = check_stage(dream.user, stage) if stage else []
     report = write_report(dream.user, "checks", problems)
-    return [
+    return tuple(
         dg.AssetCheckResult(
             check_name=name,
             passed=not count,
             metadata={"problems": count} | ({"report": dg.MetadataValue.path(report)} if count else {}),
         )
         for name, count in count_by_check(problems).items()
-    ]
+    )
 
 
 @dg.asset(partitions_def=users, group_name="wiki", deps=[index_md], kinds={"git"})
