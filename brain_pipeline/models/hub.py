@@ -3,24 +3,34 @@
 import os
 from pathlib import Path
 
-_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+TOKENIZER = "tokenizer.json"
+# The forms that a model may take, fastest first. Each starts with the file of its weights.
+_FORMS = (("onnx/model_quantized.onnx",), ("onnx/model.onnx",), ("model.onnx",), ("model.safetensors", "config.json"))
+_ANSWER_SECONDS = 10
 
 
-def find_model(name: str) -> Path | None:
-    """The folder that holds the whole model, found without the network or the hub's slow-to-import client."""
+def find_weights(name: str) -> tuple[Path, Path] | None:
+    """A whole model's folder and weights, found without the network or the hub's client, which is slow to import."""
     caches = os.environ.get("XDG_CACHE_HOME", "~/.cache")
     hub = os.environ.get("HF_HUB_CACHE") or os.environ.get("HF_HOME", f"{caches}/huggingface") + "/hub"
-    cached = Path(hub).expanduser() / f"models--{name.replace('/', '--')}"
-    folders = [Path(name).expanduser(), *sorted(cached.glob("snapshots/*"))]
-    return next((folder for folder in folders if all((folder / file).exists() for file in _FILES)), None)
+    cached = Path(os.path.expandvars(hub)).expanduser() / f"models--{name.replace('/', '--')}"
+    for folder in [Path(name).expanduser(), *sorted(cached.glob("snapshots/*"))]:
+        for form in _FORMS:
+            if all((folder / file).is_file() for file in (TOKENIZER, *form)):
+                return folder, folder / form[0]
+    return None
 
 
-def download_model(name: str) -> Path | None:
+def download_model(name: str) -> None:
+    """Fetch the fastest form of the model into the cache, if the hub answers and has one."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import snapshot_download
+    import httpx2
+    from huggingface_hub import hf_hub_download, model_info
 
     try:
-        snapshot_download(name, allow_patterns=list(_FILES))
-    except (OSError, ValueError):
-        return None
-    return find_model(name)
+        # Asked first because it fails at once without a network, where a download retries for a long time.
+        offered = {file.rfilename for file in model_info(name, timeout=_ANSWER_SECONDS).siblings or []}
+        for file in next(((TOKENIZER, *form) for form in _FORMS if offered.issuperset(form)), ()):
+            hf_hub_download(name, file)
+    except (OSError, ValueError, httpx2.HTTPError):
+        return

@@ -1,0 +1,1 @@
+"""Search over turns, summaries and pages: `index` writes, `searcher` reads."""

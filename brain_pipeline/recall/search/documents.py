@@ -1,0 +1,113 @@
+"""Sessions and pages as documents of the index. Rows that have not changed are taken from the earlier document."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+
+from brain_pipeline.models.embeddings import Embedder
+from brain_pipeline.recall.search.rows import Kind, Text, keyword_row, wants_vectors, with_vectors
+from brain_pipeline.recall.search.segment import Content, Document, joined
+from brain_pipeline.recall.search.terms import keywords
+from brain_pipeline.sessions.model import Session
+from brain_pipeline.wiki.body import Claim
+from brain_pipeline.wiki.page import Page
+
+_KINDS = {"user": Kind.PERSON, "edit": Kind.PERSON, "assistant": Kind.ASSISTANT}
+_UNTIL = re.compile(r"Until ([\w-]+): ")
+# How many of the claims made on the day of a change are compared with the one that it retired.
+_RIVALS = 200
+
+
+def session_texts(session: Session, summary: str = "") -> list[Text]:
+    """A row for each turn, then one for the summary."""
+    texts = []
+    for turn in session.turns:
+        said_at = session.said_at(turn)
+        day = date.fromisoformat(said_at[:10]) if said_at else None
+        texts.append(Text(_KINDS.get(turn.role, Kind.MACHINE), turn.text, day, turn.speaker))
+    return [*texts, Text(Kind.SUMMARY, summary)]
+
+
+def session_document(
+    session: Session, version: str, summary: str, earlier: Document | None, embedder: Embedder | None
+) -> Document:
+    details = {
+        "turns": [turn.id for turn in session.turns],
+        "speakers": sorted({turn.speaker for turn in session.turns if turn.speaker}),
+    }
+    return Document(session.id, version, details, _content(session_texts(session, summary), earlier, embedder))
+
+
+def has_summary(document: Document, summary: str) -> bool:
+    return int(document.content.rows["key"][-1]) == Text(Kind.SUMMARY, summary).key
+
+
+def lacks_vectors(document: Document, embedder: Embedder | None) -> bool:
+    if embedder is None:
+        return False
+    rows = document.content.rows
+    return document.content.model != embedder.version or any(map(wants_vectors, rows["kind"][~rows["embedded"]]))
+
+
+def page_document(page: Page, version: str, earlier: Document | None, embedder: Embedder | None) -> Document:
+    """A row for the page's names and summary, then one for each claim."""
+    claims = page.claims
+    head = Text(Kind.PAGE, ". ".join([page.title, *page.aliases, page.summary]))
+    details = {
+        "title": page.title,
+        "summary": page.summary,
+        "claims": [
+            [claim.text, claim.superseded, _turns(claim), successor]
+            for claim, successor in zip(claims, _successors(claims), strict=True)
+        ],
+    }
+    texts = [head, *(Text(Kind.CLAIM, claim.text) for claim in claims)]
+    return Document(page.path, version, details, _content(texts, earlier, embedder))
+
+
+def _turns(claim: Claim, day: str | None = None) -> list[tuple[str, str]]:
+    return [turn for source in claim.sources if (turn := source.turn) and day in (None, source.date)]
+
+
+def _successors(claims: Sequence[Claim]) -> list[tuple[str, str] | None]:
+    """For each claim in History, the turn that replaced it: that of the most similar claim from the day it ended."""
+    by_day: dict[str | None, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        for day in dict.fromkeys(source.date for source in claim.sources if source.turn):
+            by_day[day].append(claim)
+    words: dict[Claim, set[int]] = {}
+
+    def words_of(claim: Claim) -> set[int]:
+        if claim not in words:
+            words[claim] = set(keywords(claim.statement))
+        return words[claim]
+
+    def successor(claim: Claim) -> tuple[str, str] | None:
+        if not claim.superseded or not (until := _UNTIL.match(claim.markdown)):
+            return None
+        rivals = [rival for rival in by_day[until[1]][:_RIVALS] if not rival.markdown.startswith(until[0])]
+        best = max(
+            rivals, key=lambda rival: (len(words_of(rival) & words_of(claim)), rival.superseded is False), default=None
+        )
+        return _turns(best, until[1])[-1] if best else None
+
+    return [successor(claim) for claim in claims]
+
+
+def _content(texts: Sequence[Text], earlier: Document | None, embedder: Embedder | None) -> Content:
+    known: dict[int, Content] = {}
+    if earlier:
+        keys = earlier.content.rows["key"].tolist()
+        known = dict(zip(keys, earlier.content.split(np.arange(len(keys) + 1)), strict=True))
+    rows = []
+    for text in texts:
+        row = known.get(text.key) or keyword_row(text)
+        if embedder and text.wants_vectors and not (row.model == embedder.version and row.rows["embedded"][0]):
+            row = with_vectors(row, text, embedder)
+        elif embedder and row.model not in ("", embedder.version):
+            row = row.without_vectors()
+        rows.append(row)
+    return joined(rows)

@@ -1,0 +1,54 @@
+"""From signals to an order: a weighted sum, with each superseded turn put under the one that replaced it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from brain_pipeline.recall.search.corpus import Mask, Scores
+from brain_pipeline.recall.search.signals import Candidates, Signals
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+# Under "hybrid" and "keywords", the weight of each signal with the embedding model and without it.
+Weights = Mapping[str, Mapping[str, float]]
+
+
+@cache
+def fitted_weights() -> Weights:
+    weights: Weights = orjson.loads(WEIGHTS_FILE.read_bytes())
+    return weights
+
+
+def score(candidates: Candidates, weights: Weights) -> Scores:
+    if not len(candidates.rows):
+        return np.zeros(0, np.float32)
+    if candidates.embedded.all():
+        return _weighted(candidates.signals, weights["hybrid"])
+    by_keywords = _weighted(candidates.signals, weights["keywords"])
+    if not candidates.embedded.any():
+        return by_keywords
+    # The two sums are on different scales, so a turn with no vector takes the place that it has by keywords.
+    hybrid = _weighted(candidates.signals, weights["hybrid"])
+    borrowed = np.empty_like(hybrid)
+    borrowed[np.argsort(by_keywords, kind="stable")] = np.sort(hybrid) + 1e-3
+    return np.where(candidates.embedded, hybrid, borrowed)
+
+
+def _weighted(signals: Signals, weights: Mapping[str, float]) -> Scores:
+    return np.array(list(weights.values()), np.float32) @ np.array([signals[name] for name in weights], np.float32)
+
+
+def successors_first(rows: Iterable[int], successors: Mapping[int, int], allowed: Mask) -> Iterator[int]:
+    """The same order, except that what replaced a turn comes just before it, if it has not come already."""
+    seen: set[int] = set()
+    for row in rows:
+        chain = []
+        later: int | None = row
+        while later is not None and later not in seen and allowed[later]:
+            seen.add(later)
+            chain.append(later)
+            later = successors.get(later)
+        yield from reversed(chain)

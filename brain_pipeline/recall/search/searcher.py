@@ -1,0 +1,89 @@
+"""Searching one user's memory. A `Searcher` may live as long as its process, and be shared by its threads."""
+
+import threading
+from datetime import UTC, datetime
+from itertools import islice
+
+import numpy as np
+
+from brain_pipeline.errors import BrainError
+from brain_pipeline.home import User
+from brain_pipeline.recall.search.corpus import Mask, Scores, keyword_scores
+from brain_pipeline.recall.search.follower import Follower
+from brain_pipeline.recall.search.hits import best_pages, read_hit
+from brain_pipeline.recall.search.query import Query, read_query
+from brain_pipeline.recall.search.ranking import fitted_weights, score, successors_first
+from brain_pipeline.recall.search.results import SearchResult
+from brain_pipeline.recall.search.rows import Kind
+from brain_pipeline.recall.search.signals import Candidates, find_candidates
+from brain_pipeline.recall.search.view import Filters, View
+
+MAX_HITS = 1_000
+QUERY_CHARACTERS = 4_000
+
+NO_GOOD_MATCH = "no good match"
+
+
+class Searcher:
+    def __init__(self, user: User) -> None:
+        self._follower = Follower(user)
+        self._lock = threading.Lock()
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        since: str | None = None,
+        until: str | None = None,
+        project: str | None = None,
+        source: str | None = None,
+    ) -> SearchResult:
+        """The pages and the `k` turns that best match `query`. `since` and `until` are days, both included."""
+        if not 1 <= k <= MAX_HITS:
+            raise BrainError(f"k should be from 1 to {MAX_HITS}, not {k}")
+        with self._lock:
+            view = self._follower.view()
+            allowed = view.allowed(Filters(since, until, project, source))
+            asked, claims, candidates = look(view, query, allowed, k)
+            scores = score(candidates, fitted_weights())
+            # Of two equal turns, the later comes first.
+            ranked = candidates.rows[np.lexsort((-view.day[candidates.rows], -scores))].tolist()
+            ordered = ranked if asked.asks_past else successors_first(ranked, view.successors, allowed)
+            read = ((row, hit) for row in ordered if (hit := read_hit(view, self._follower.store, asked, row)))
+            hits = dict(islice(read, k))
+            is_good = _has_good_match(candidates)
+            is_filtered = allowed is not view.searchable
+            pages = best_pages(view, asked, claims, list(hits) if is_good else [], allowed if is_filtered else None)
+            notes = self._notes(view, query)
+        if not is_good:
+            notes.append(f"{NO_GOOD_MATCH}: these turns are only the nearest" if hits else NO_GOOD_MATCH)
+        return SearchResult(pages, list(hits.values()), notes)
+
+    def _notes(self, view: View, query: str) -> list[str]:
+        turns, notes = view.turns, []
+        if view.embedder is None and turns.count:
+            notes.append(f"keywords only, because {self._follower.without_model}")
+        elif waiting := np.count_nonzero(view.searchable & ~turns.embedded & (turns.kind != Kind.MACHINE)):
+            notes.append(f"keywords only for {waiting:,} of the turns, because `brain dream` has yet to embed them")
+        if len(query) > QUERY_CHARACTERS:
+            notes.append(f"only the first {QUERY_CHARACTERS:,} characters of the query were used")
+        return notes
+
+
+def look(view: View, text: str, allowed: Mask, count: int) -> tuple[Query, Scores, Candidates]:
+    """The query as it is understood, its keyword score for each row of the pages, and the turns that may answer it."""
+    # A byte that the terminal could not decode arrives as half a character, which nothing else accepts.
+    text = text[:QUERY_CHARACTERS].encode(errors="replace").decode()
+    query = read_query(text, view.turns, view.speakers, datetime.now(UTC).date(), view.embedder)
+    claims = keyword_scores([view.pages.matches(term) for term in query.page_terms], len(view.pages))
+    return query, claims, find_candidates(view, query, allowed, count, claims)
+
+
+def _has_good_match(candidates: Candidates) -> bool:
+    signals = candidates.signals
+    if not signals:
+        return False
+    if "meaning" in signals and (signals["meaning"] + signals["tokens_around"]).max() >= 0.85:
+        return True
+    return bool(signals["coverage"].max() >= 0.5 or signals["said_then"].max() == 1)
