@@ -10,7 +10,8 @@ from brain_pipeline.warehouse.views import FILE_FORMAT, literal
 from brain_pipeline.wiki.frontmatter import FOLDERS
 
 # A `choice` is usually one of these words of Brain's own, but a person or a model may have put anything there.
-_OWN_WORDS = (*FOLDERS, "native", "chatgpt", "claude", "claude-code", "codex", "remember", "edit")
+_AGENTS = ("chatgpt", "claude-ai", "claude-code", "codex", "gemini-cli")
+_OWN_WORDS = (*FOLDERS, *_AGENTS, "native", "messages", "document", "remember", "edit")
 
 
 def write_textless_copy(home: Home, path: Path, user: str | None = None) -> None:
