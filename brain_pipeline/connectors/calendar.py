@@ -13,7 +13,7 @@ import recurring_ical_events
 from icalendar import Calendar, Component
 
 from brain_pipeline.connectors.allowed import Entry
-from brain_pipeline.connectors.interface import Query, Reading, Record
+from brain_pipeline.connectors.interface import EVENT, Query, Reading, Record
 from brain_pipeline.errors import BrainError
 from brain_pipeline.sessions import limits
 from brain_pipeline.sessions.model import timestamp
@@ -82,7 +82,7 @@ def _occurrences(name: str, uid: str, calendar: Component, events: list[Componen
         when = ", ".join([_span(occurrence.start, event["DTEND"].dt), *map(_rhythm, rules)])
         text = "\n".join([f"{_line(event.get('SUMMARY')) or 'Untitled'}, {when}", *_details(event)])
         starts_at = timestamp(_moment(occurrence.start).replace(tzinfo=None))
-        yield Record(name, uid, "Calendar", text, _written_at(event), starts_at, bool(rules))
+        yield Record(name, uid, EVENT, text, _written_at(event), starts_at, bool(rules))
 
 
 def _span(start: date, end: date) -> str:
@@ -91,7 +91,8 @@ def _span(start: date, end: date) -> str:
         return f"{start} to {last}" if last > start else f"{start}"
     end = end.astimezone(start.tzinfo) if start.tzinfo else end
     until = "" if end == start else f" to {end:%H:%M}" if end.date() == start.date() else f" to {end:%Y-%m-%d %H:%M}"
-    zone = f" {getattr(start.tzinfo, 'key', None) or start.tzname()}" if start.tzinfo else ""
+    # A zone that only the file defines has no name that a reader could look up.
+    zone = f" {getattr(start.tzinfo, 'key', None) or f'UTC{start:%z}'}" if start.tzinfo else ""
     return f"{start:%Y-%m-%d %H:%M}{until}{zone}"
 
 

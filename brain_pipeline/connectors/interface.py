@@ -10,6 +10,9 @@ from brain_pipeline.files import digest
 from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.uri import RECORD, record_uri
 
+# The label of every event.
+EVENT = "Calendar"
+
 
 @dataclass(frozen=True)
 class Query:

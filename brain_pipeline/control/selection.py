@@ -118,7 +118,7 @@ def select(store: Store, wiki: Draft, request: Request) -> Selection:
             if not held.copied[place]:
                 keys.update(turn_keys(session, session.turns[place]))
                 selection.turns.append((session.id, session.turns[place]))
-        if chosen and session.turns[0].role == RECORD and not any(request.days):
+        if chosen and session.turns[0].role == RECORD:
             keys.add(record_key(session))
         if keys:
             selection.keys |= keys

@@ -25,6 +25,7 @@ SKILL = "SKILL.md"
 # Characters that are shown of a turn. A person's words are cut only where they are likely to be something pasted.
 _SHOWN = {"user": 6000, "assistant": 1200}
 _MOST_SUPPRESSED = 200
+_ALWAYS_LISTED = ("Standing instructions", "Sessions, oldest first")
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ def orientation_text(user: User, stage: Stage, handouts: Sequence[Handout], wait
     }
     lines = [_OPENING.format(home=shlex.quote(str(user.home.path)), publish=publish_command(user, stage))]
     for heading, items in lists.items():
-        lines += [f"## {heading}", "", *([f"- {item}" for item in items] or ["None."]), ""]
+        if items or heading in _ALWAYS_LISTED:
+            lines += [f"## {heading}", "", *([f"- {item}" for item in items] or ["None."]), ""]
     if any(each.filed for each in handouts):
         lines.append(_FILED)
     if waiting:

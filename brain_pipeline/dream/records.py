@@ -12,7 +12,7 @@ from datetime import date
 from itertools import islice
 
 from brain_pipeline.connectors.access import REACH, Connectors, admitted, snapshot
-from brain_pipeline.connectors.interface import Query, Reading, Record, identity_id
+from brain_pipeline.connectors.interface import EVENT, Query, Reading, Record, identity_id
 from brain_pipeline.dream.mentions import Mentions
 from brain_pipeline.dream.reports import write_report
 from brain_pipeline.errors import BrainError
@@ -56,6 +56,8 @@ class _Line:
 def file_records(user: User, draft: Draft, today: str | None) -> None:
     """Add and retire lines. A connector that cannot be read is reported, and its lines are left alone."""
     problems: list[str] = []
+    # A session with a mistyped year must not take the present with it.
+    present = date.fromisoformat(min(max(today or now(), "1970-01-01"), now())[:10])
     try:
         connectors = Connectors(user)
     except BrainError as error:
@@ -63,7 +65,7 @@ def file_records(user: User, draft: Draft, today: str | None) -> None:
     else:
         for name in [name for name, entry in connectors.entries.items() if entry.kind in _SECTIONS]:
             try:
-                problems += _file(connectors, name, draft, date.fromisoformat(today or now()[:10]))
+                problems += _file(connectors, name, draft, present)
             except BrainError as error:
                 problems.append(str(error))
     write_report(user, "connectors", map(one_line, problems))
@@ -77,7 +79,7 @@ def _file(connectors: Connectors, name: str, draft: Draft, today: date) -> list[
         uris = {source.uri for page in citing for claim in page.claims for source in claim.sources}
         cited = {uri: kept for uri in uris if uri.startswith(prefix) and (kept := store.session(uri))}
         # Wide enough for every cited event, which would otherwise look cancelled once it is long past.
-        days = [date.fromisoformat(kept.started_at[:10]) for kept in cited.values() if kept.started_at]
+        days = [date.fromisoformat(start[:10]) for start in map(_starts_at, cited.values()) if start]
         reading = connectors.read(name, Query(min([today - REACH, *days]), max([today + REACH, *days])))
         current = _Current(reading, cited)
         for page in citing:
@@ -103,6 +105,10 @@ def _label(kept: Session) -> str:
     return kept.turns[0].speaker or ""
 
 
+def _starts_at(kept: Session) -> str | None:
+    return kept.started_at if _label(kept) == EVENT else None
+
+
 class _Current:
     """Whether the connector still says what a snapshot was cited for."""
 
@@ -116,14 +122,14 @@ class _Current:
 
     def _place(self, kept: Session) -> str:
         """The event, or the document."""
-        return record_identity(kept.id) if kept.started_at else _label(kept)
+        return record_identity(kept.id) if _starts_at(kept) else _label(kept)
 
     def is_gone(self, claim: Claim, source: Source) -> bool:
         kept = self._cited.get(source.uri)
         if kept is None or source.uri in self._uris or self._place(kept) in self._unread:
             return False
         return not any(
-            record.starts_at == kept.started_at and contains_quote(record.text, claim.quote(source))
+            record.starts_at == _starts_at(kept) and contains_quote(record.text, claim.quote(source))
             for record in self._versions[self._place(kept)]
         )
 
