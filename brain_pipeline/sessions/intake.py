@@ -129,7 +129,7 @@ def _put_copy(store: Store, session: Session, digests: list[str], saved_at: floa
         " characters) VALUES (?, ?, ?, ?, ?, ?, ?, ?, '', 0, 0)",
         (session.id, *live.header, live.updated_at or None, now()),
     )
-    refresh(store, {session.id, *_share_turns(store, session.id)})
+    refresh(store, {session.id, *_share_turns(store, session.id, is_new=not before)})
     if not before:
         return "new"
     return "unchanged" if (before.turns, before.header) == (live.turns, live.header) else "grown"
@@ -156,10 +156,12 @@ def _refuse_another_conversation(store: Store, session: Session, stored: _Copy, 
         )
 
 
-def _share_turns(store: Store, session_id: str) -> set[str]:
+def _share_turns(store: Store, session_id: str, *, is_new: bool = False) -> set[str]:
     """Give each turn that this session shares with others one owner. Returns the sessions whose share changed."""
+    # A newcomer can only take a turn from its owner, so the other copies need no look, however many there are.
+    rivals = "copied = 0" if is_new else "1"
     rows = store.db.execute(
-        "SELECT rowid, origin, session, copied FROM turns WHERE position IS NOT NULL AND origin IN"
+        f"SELECT rowid, origin, session, copied FROM turns WHERE position IS NOT NULL AND {rivals} AND origin IN"
         " (SELECT origin FROM turns WHERE session = ?)",
         (session_id,),
     ).fetchall()
