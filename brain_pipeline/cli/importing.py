@@ -45,9 +45,7 @@ def ingest(brain: Brain, as_json: bool, paths: tuple[Path, ...], discover: bool,
     else:
         say_ingested(report)
         if to_watch:
-            say(
-                f"Every Dream now reads {counted(len(to_watch), 'watched source')}; `brain ingest --unwatch PATH` stops one."
-            )
+            say(f"Watching {counted(len(to_watch), 'source')} for every Dream. To stop: brain ingest --unwatch PATH")
     if say_failures(report):
         sys.exit(1)
 

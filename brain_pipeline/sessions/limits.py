@@ -21,7 +21,15 @@ def check(amount: int, limit: int, what: str, unit: str) -> None:
         raise BrainError(f"{what} is over the limit of {limit:,} {unit}")
 
 
-def check_unpacked(unpacked: int, packed: int) -> None:
-    check(unpacked, UNPACKED_BYTES, "the unpacked size", "bytes")
-    if unpacked > HARMLESS_BYTES:
-        check(unpacked // max(packed, 1), PACKING_RATIO, "the unpacked size", "times the packed size")
+class Unpacked:
+    """How much has come out of one file, through however many layers."""
+
+    def __init__(self, packed_bytes: int) -> None:
+        self._packed, self._total = packed_bytes, 0
+
+    def add(self, size: int) -> None:
+        self._total += size
+        check(self._total, UNPACKED_BYTES, "the unpacked size", "bytes")
+        # A pipe has no size.
+        if self._packed and self._total > HARMLESS_BYTES:
+            check(self._total, self._packed * PACKING_RATIO, "the unpacked size", "bytes for a file of this size")

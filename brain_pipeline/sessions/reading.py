@@ -41,7 +41,7 @@ def read_file(file: FoundFile) -> Iterator[Located]:
     try:
         limits.check(file.status.st_size, limits.FILE_BYTES, "the file", "bytes")
         with opened(file.path) as stream:
-            for located in _read(file, name, stream, depth=0):
+            for located in _read(file, name, stream, limits.Unpacked(file.status.st_size), depth=0):
                 anything = True
                 yield located
     except (OSError, BrainError) as error:
@@ -57,15 +57,15 @@ def read_file(file: FoundFile) -> Iterator[Located]:
         yield Located(name, None, Failure(name, None, _UNKNOWN))
 
 
-def _read(file: FoundFile, name: str, stream: Stream, depth: int) -> Iterator[Located]:
+def _read(file: FoundFile, name: str, stream: Stream, unpacked: limits.Unpacked, depth: int) -> Iterator[Located]:
     expected = name.lower().endswith(_TRANSCRIPT_SUFFIXES) or (file.named and depth == 0)
     try:
         if expected:
-            stream = decompressed(stream, file.status.st_size)
+            stream = decompressed(stream, unpacked)
         if expected and is_zip(name, stream):
             limits.check(depth + 1, limits.ARCHIVE_DEPTH, "the nesting", "zips")
-            for member, content in zip_members(stream, file.status.st_size, _TRANSCRIPT_SUFFIXES):
-                yield from _read(file, f"{name}/{member}", content, depth + 1)
+            for member, content in zip_members(stream, unpacked, _TRANSCRIPT_SUFFIXES):
+                yield from _read(file, f"{name}/{member}", content, unpacked, depth + 1)
         elif depth == 0 and name.lower().endswith(_NOTE_SUFFIXES):
             yield from _read_text(file, stream)
         elif name.lower().endswith(_TRANSCRIPT_SUFFIXES) or _OPENS_AS_JSON.match(head(stream)):
@@ -94,7 +94,7 @@ def _read_json(source: Source, expected: bool) -> Iterator[Located]:
     name = source.name
     reader = reader_for(source.opening())
     if reader is None:
-        if source.only_unfinished() and _OPENS_AS_LOG.match(source.head):
+        if name.endswith(".jsonl") and source.only_unfinished() and _OPENS_AS_LOG.match(source.head):
             yield Located(name, None, Skipped("still being written"))
         elif expected and (damage := source.first_damage()):
             yield Located(name, damage.line, Failure(name, damage.line, damage.cause))

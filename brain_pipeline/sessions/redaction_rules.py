@@ -8,6 +8,9 @@ from collections.abc import Iterator
 
 Span = tuple[int, int]
 
+# Labels inside a value this long are not looked at, which would take quadratic time.
+_LONG_VALUE = 300
+
 # A provider's rule wants the exact length, and sometimes the key's other half. Most of a key is still a secret.
 _KEY = re.compile(
     rb"(?:sk-|sk_live_|sk_test_|rk_live_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|xai-|hf_|gsk_|npm_"
@@ -23,43 +26,63 @@ _PRIVATE_KEY = re.compile(
 )
 _URL_PASSWORD = re.compile(rb"://[^\s:/\[\]]{0,200}+:(?!\d{1,5}[/?#,\"'])([^\s\"'<>]{1,200})@(?=[\w\[])")
 
-# The patterns below read lower-cased text. The first finds the word, and the others what follows it.
+# The patterns below read lower-cased text. The first finds a word, and the others a value after it.
 _LABEL = re.compile(
-    "pass(?:word|wd|phrase|code|wort)?|pwd|pw|secret|token|key|credentials?|authorization|bearer|cookie|pin|curl|mysql"
-    "|contraseña|mot de passe|senha|パスワード|暗証番号|密码|密碼|비밀번호".encode()
+    b"(?:pass(?:word|wd|phrase|code|wort)?|pwd|pw|secret|token|key|credentials?|authorization|bearer|cookie|pin"
+    + "|contraseña|mot de passe|senha|パスワード|暗証番号|密码|密碼|비밀번호)".encode()
+    # Mostly the next word is an ordinary one, and ruling that out here is much faster.
+    + rb"(?![a-z]|(?<!-password) (?!(?:is|was|ist|est|es|for|to|of|on|at)\b)[a-z]++[\s.,])|curl\b|mysql(?:dump)?\b"
 )
 _VALUE = (
     rb"(?:\\?\"(?P<double>[^\"\n]{1,500}?)\\?\"|'(?P<single>[^'\n]{1,500}+)'|`(?P<ticked>[^`\n]{1,500}+)`"
-    # A bare value ends at Chinese or Japanese text, which follows without a space.
-    rb"|[\"'`]?(?P<bare>(?:[^\s\"'`;&\xe3-\xe9\xef]|[;&](?![\w-]{1,40}=|[\s&]))++))"
+    # A bare value ends at the next assignment, or at Chinese or Japanese text, which follows without a space.
+    rb"|[\"'`]?(?P<bare>(?:[^\s\"'`;&\xe3-\xe9\xef]++|[;&](?![\w-]{1,40}=|[\s&]))++))"
 )
 _ASSIGNED = re.compile(
-    rb"(?:_?(?:base|prod|dev|test|value|\d))?[\\\"'`*\]]{0,3}[ \t]{0,20}(?:: ?str ?=|:=|=>|=(?!=)|:(?!:))"
+    rb"(?:_(?:base|prod|dev|test|value)|_?\d)?[\\\"'`*\]]{0,3}[ \t]{0,20}(?:: ?str ?=|:=|=>|=(?!=)|:(?!:))"
     rb"(?:\*\*(?= ))?[ \t]{0,20}(?:(?:bearer|basic|token) )?" + _VALUE
 )
 _TOLD = re.compile(
-    rb"(?:(?: (?:for|to|of|on|at)(?: [^\s]{1,40}+){1,5}?)? (?:is|was|ist|est|es|to)(?: now| still| just| set to)?:?\s"
-    + "| ?(?:は|是|为|為|：|는)：? ?)".encode()
+    rb"(?:(?: (?:for|to|of|on|at)(?: [^\s]{1,40}+){1,5}?)?"
+    rb"(?:(?: (?P<verb>is|was)| ist| est| es| to)(?: now| still| just| set to)?:?|(?<=[a-z]):)\s++"
+    + "| ?(?:は|是|为|為|：|는)(?:：|:)? ?)".encode()
     + _VALUE
 )
 _BESIDE = re.compile(rb" " + _VALUE)
-_OPTION = {
-    b"curl": re.compile(rb"[^\n]{0,300}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,100}+:(?P<bare>[^\s\"']++)"),
-    b"mysql": re.compile(rb"[^\n]{0,300}? -p" + _VALUE),
+_MYSQL_OPTION = re.compile(rb"[^\n]{0,300}? -p" + _VALUE)
+_OPTIONS = {
+    b"curl": re.compile(rb"[^\n]{0,300}? (?:-u|--user)[ =]?[\"']?(?P<bare>[^\s:\"']{1,100}+:[^\s\"']++)"),
+    b"mysql": _MYSQL_OPTION,
+    b"mysqldump": _MYSQL_OPTION,
 }
 _TOKEN_LABELS = (b"token", b"key", b"credential", b"credentials", b"authorization", b"bearer", b"cookie", b"secret")
 _KIND_OF_KEY = re.compile(
     rb"(?:api|access|secret|private|auth|account|signing|encryption|master|license|client|app|service|admin)[ _-]?$"
 )
-_NOT_A_VALUE = re.compile(
-    rb"\[redacted\].*|\$[A-Z_]+|\$[{(].*|%\(?\w+[%)]s?|<.*>|\{.*|[*x.]+|[a-z_.]*[a-z_][(\[].*|\w+://.*|[~.]?/[\w./-]*"
-    rb"|[A-Za-z_]+(?:\.[A-Za-z_]+)+[!)]*|(?i:your[\w-]*|[a-z_]*(?:password|secret|token|key)\)*)"
-    rb"|(?i:none|null|nil|true|false|undefined|str|string|bytes|text|required|optional|yes|no)\W*"
+
+# These read a value as it was written.
+_PLACEHOLDER = re.compile(
+    rb"\[redacted\].*|\$[A-Z_]+|\$[{(].*|%\(?\w+[%)]s?|<.*>|\{.*|[*x.]+|\w+://.*|[~.]?/[a-z_./-]*"
+    rb"|(?i:your[a-z_-]*|none|null|nil|true|false|undefined|str|string|bytes|text|required|optional|yes|no)\W*"
+)
+_CODE = re.compile(
+    rb"(?:[A-Za-z_]\w*+\.)*+[A-Za-z_]++(?:\(|\[).*|[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)++(?:[(\[!].*)?"
+    rb"|(?:[a-z]\w*_)?(?:password|secret|token|key)(?:\[.*)?"
 )
 _HASH_OR_UUID = re.compile(rb"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_WORDS = re.compile(rb"[A-Za-z\x80-\xff][a-z\x80-\xff]*+(?:[-_/ ][a-z\x80-\xff]++)*+\W*")
+_WORDS = re.compile(rb"[A-Za-z][a-z]*+(?:[-_/][a-z]++)*+\W*")
+_UNLIKE_A_WORD = re.compile(rb"[\d!@#$%^&*+=]|[a-z][A-Z]|[-_]\w+[-_]")
 _LINE_END = re.compile(rb"[ \t\r]*+(?:\n|\Z)")
-_UNLIKE_A_WORD = re.compile(rb"[\d!@#$%^&*+=]|[a-z][A-Z]")
+# After "the password is", these words begin a remark about it, or end the password itself.
+_ORDINARY = (
+    rb"(?:a|an|the|my|your|our|his|her|their|its|it|i|we|you|this|that|what|which|where|when|if|so|and|but|or|btw"
+    rb"|please|in|on|at|to|for|from|of|by|with|as|under|not|no|never|always|also|too|very|quite|only|more|less|already"
+    rb"|is|was|now|one|some\w*|any\w*|case|same|different|wrong|right|incorrect|invalid|valid|empty|blank|weak|strong"
+    rb"|long|short|safe|secure|secret|private|fine|good|bad|ok|okay|easy|hard|simple|complex|unique|new|old|set|reset"
+    rb"|sent|kept|lost|gone|known|unknown|shown|hidden|given|written|forgotten|stolen|here|there|below|above|important"
+    rb"|necessary|mandatory|essential|crucial|present|null|none|[a-z]+(?:ed|ing|ly|[ai]ble))\b"
+)
+_PLAIN_PASSWORD = re.compile(rb"(?!correct(?! horse))(?:(?!%b)[a-z]++ ?){1,8}+(?<=[a-z ])(?!-)" % _ORDINARY)
 
 
 def typed_secrets(data: bytes) -> Iterator[Span]:
@@ -72,9 +95,13 @@ def typed_secrets(data: bytes) -> Iterator[Span]:
     lowered, position = data.lower(), 0
     while label := _LABEL.search(lowered, position):
         position = label.end()
-        if not lowered[position : position + 1].isalpha() and (span := _value_after(label, data, lowered)):
+        if not (found := _value_after(label)):
+            continue
+        if span := _secret_in(found, label, data):
             yield span
             position = span[1]
+        elif found.end() - position > _LONG_VALUE:
+            position = found.end()
 
 
 def _starts_word(data: bytes, start: int) -> bool:
@@ -82,55 +109,66 @@ def _starts_word(data: bytes, start: int) -> bool:
     return not before[-1:].isalnum() or before.endswith((b"\\n", b"\\t", b"%20", b"%3D"))
 
 
-def _value_after(label: re.Match[bytes], data: bytes, lowered: bytes) -> Span | None:
-    word, (start, end) = label[0], label.span()
-    if word in (b"pass", b"pin", b"pw") and not _starts_word(data, start):
+def _value_after(label: re.Match[bytes]) -> re.Match[bytes] | None:
+    word = label[0]
+    if word in (b"pass", b"pin", b"pw") and not _starts_word(label.string, label.start()):
         return None
-    for pattern in [_OPTION[word]] if word in _OPTION else [_ASSIGNED, _TOLD, _BESIDE]:
-        if not (found := pattern.match(lowered, end, end + 5_000)):
-            continue
-        quoted = found.lastgroup != "bare"
-        value_start, value_end = found.span(found.lastgroup or 0)
-        value = data[value_start:value_end] if quoted else data[value_start:value_end].rstrip(b".,:)}")
-        if len(value) < 3 or _NOT_A_VALUE.fullmatch(value):
-            return None
-        span = (value_start, value_start + len(value))
-        if word in _OPTION:
-            return span
-        before = lowered[max(start - 12, 0) : start]
-        if word in _TOKEN_LABELS:
-            # `DB_SECRET=` and `api key:` name a credential. A plain `key` or `token` is as often something else.
-            named = word != b"key" or _KIND_OF_KEY.search(before) is not None or data[start - 1 : end] == b"_KEY"
-            return span if _is_token(value, word, named=named, assigned=pattern is _ASSIGNED) else None
-        if word == b"pin":
-            return span if value.isdigit() and 4 <= len(value) <= 8 and pattern is not _BESIDE else None
-        if word == b"pass" and not before.endswith((b"_", b"-")):
-            return span if pattern is _ASSIGNED and _is_mixed(value) else None
-        if pattern is _BESIDE:
-            return span if before.endswith(b"--") or (len(value) >= 6 and _is_mixed(value)) else None
-        stands_alone = b"=" in lowered[end:value_start] or _LINE_END.match(data, value_end) is not None
-        if quoted or _UNLIKE_A_WORD.search(value.rstrip(b"!*").lstrip(b"*")) or (pattern is _ASSIGNED and stands_alone):
-            return span
-        # Words joined by hyphens are a passphrase, where `password is case-sensitive` is a remark.
-        return span if value.count(b"-") + value.count(b"_") >= 2 else None
+    for pattern in [_OPTIONS[word]] if word in _OPTIONS else [_ASSIGNED, _TOLD, _BESIDE]:
+        if found := pattern.match(label.string, label.end()):
+            return found
     return None
 
 
-def _is_token(value: bytes, word: bytes, *, named: bool, assigned: bool) -> bool:
-    if not value.isascii() or b" " in value:
+def _secret_in(found: re.Match[bytes], label: re.Match[bytes], data: bytes) -> Span | None:
+    word, end, pattern = label[0], label.end(), found.re
+    start, stop = found.span(found.lastgroup or 0)
+    value = data[start:stop]
+    if found.lastgroup == "bare":
+        # `NAME=value` on a line of its own is a setting, whatever the value looks like.
+        is_setting = data[end:start] == b"=" and _LINE_END.match(data, stop) and not value.endswith((b",", b")"))
+        value = value.rstrip(b".,:)}")
+        if not is_setting and pattern is not _TOLD and _CODE.fullmatch(value):
+            return None
+    if len(value) < 3 or _PLACEHOLDER.fullmatch(value):
+        return None
+    if word in _OPTIONS or (_is_token if word in _TOKEN_LABELS else _is_password)(value, label, found, data):
+        return start, start + len(value)
+    if word in (b"password", b"passphrase") and pattern is _TOLD and found["verb"] and found.lastgroup == "bare":
+        words = _PLAIN_PASSWORD.match(label.string, start)
+        return (start, start + len(words[0].rstrip())) if words else None
+    return None
+
+
+def _is_password(value: bytes, label: re.Match[bytes], found: re.Match[bytes], data: bytes) -> bool:
+    in_a_name = data[label.start() - 1 : label.start()] in (b"_", b"-")
+    if label[0] == b"pin":
+        return value.isdigit() and 4 <= len(value) <= 8 and found.re is not _BESIDE
+    if label[0] == b"pass" and not in_a_name:
+        return found.re is _ASSIGNED and _is_mixed(value)
+    if found.re is _BESIDE:
+        is_option = data.endswith(b"--", 0, label.start()) and not value.startswith(b"-")
+        return is_option or (len(value) >= 6 and _is_mixed(value))
+    if found.lastgroup != "bare" or _UNLIKE_A_WORD.search(value.rstrip(b"!*").lstrip(b"*")):
+        return True
+    return found.re is _ASSIGNED and (b"=" in found[0] or _LINE_END.match(data, found.end()) is not None)
+
+
+def _is_token(value: bytes, label: re.Match[bytes], found: re.Match[bytes], data: bytes) -> bool:
+    if len(value) < 8 or not value.isascii() or b" " in value:
         return False
-    if not named:
-        return len(value) >= 24 and _is_mixed(value) and not _HASH_OR_UUID.fullmatch(value) and _is_random(value)
-    if not assigned:
-        return len(value) >= 16 and _is_mixed(value) and (_is_random(value) or bool(_HASH_OR_UUID.fullmatch(value)))
+    start, end = label.span()
+    is_random = _RANDOM_RUN.search(value) is not None
+    # `API_KEY` and `secret key` name a credential. A plain `key` is as often a cache's or a table's.
+    is_named = data[start - 1 : end] == b"_KEY" or _KIND_OF_KEY.search(label.string, max(start - 12, 0), start)
+    if label[0] == b"key" and not is_named:
+        return len(value) >= 24 and is_random and _is_mixed(value) and not _HASH_OR_UUID.fullmatch(value)
+    if found.re is not _ASSIGNED:
+        return len(value) >= 16 and _is_mixed(value) and (is_random or _HASH_OR_UUID.fullmatch(value) is not None)
     if _WORDS.fullmatch(value):
-        return len(value) >= (8 if word == b"secret" else 20) and (word == b"secret" or value.isalpha())
-    return len(value) >= 8 and (_is_mixed(value) or _is_random(value) or (len(value) >= 12 and value.isdigit()))
+        is_setting = found.lastgroup != "bare" or b"=" in found[0]
+        return is_random or (is_setting and (label[0] == b"secret" or data[start - 7 : end].lower() == b"secret_key"))
+    return is_random or _is_mixed(value) or (len(value) >= 12 and value.isdigit())
 
 
 def _is_mixed(value: bytes) -> bool:
     return re.search(rb"\d", value) is not None and re.search(rb"[A-Za-z]", value) is not None
-
-
-def _is_random(value: bytes) -> bool:
-    return _RANDOM_RUN.search(value) is not None

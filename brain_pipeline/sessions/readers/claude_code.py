@@ -36,7 +36,7 @@ def read(source: Source) -> Iterator[Item]:
     # A resumed session can open with records that still carry the id of the one that it continues.
     stem = PurePath(source.name).stem
     session = Session(
-        id=stem if stem in log.session_ids else next(reversed(log.session_ids), ""),
+        id=stem if stem in log.session_ids else next(filter(None, reversed(log.session_ids)), ""),
         turns=(),
         started_at=log.started_at,
         updated_at=log.updated_at or None,

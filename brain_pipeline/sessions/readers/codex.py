@@ -73,8 +73,7 @@ def read(source: Source) -> Iterator[Item]:
         yield Skipped("copy of another agent's session")
         return
     session = Session(
-        # Without the start of its thread, this file must not pass for a newer copy, which would retract that start.
-        id=thread if before is not None else f"{thread}_{PurePath(source.name).name.split('.')[0].split('_')[-1]}",
+        id=thread if before is not None else _own_id(thread, header, source.name),
         turns=(),
         started_at=moment((_header(before[0]) if before else header).get("timestamp")) or log.started_at,
         updated_at=after_withdrawals(log.updated_at, log.rollbacks),
@@ -83,6 +82,12 @@ def read(source: Source) -> Iterator[Item]:
         forked=bool(header.get("forked_from_id")),
     )
     yield if_spoken(session, turns, rewound=bool(log.rollbacks or before))
+
+
+def _own_id(thread: str, header: Record, file_name: str) -> str:
+    """Without the start of its thread, a revert must not pass for a newer copy, which would retract that start."""
+    _, is_revert, rollout = PurePath(file_name).name.partition(".")[0].rpartition("_")
+    return thread if header.get("forked_from_id") and not is_revert else f"{thread}_{rollout}"
 
 
 def _header(row: Record) -> Record:

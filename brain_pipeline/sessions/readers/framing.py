@@ -12,12 +12,7 @@ from brain_pipeline.sessions import limits
 from brain_pipeline.sessions.readers.streams import Stream, head
 
 _CHUNK = 1 << 22
-_WRAPPER = r'\{\s*"(?:conversations|sessions)"\s*:\s*\['
-_OPENS_WRAPPER = re.compile(_WRAPPER)
-# An array, a wrapper, a first line that cannot be a whole value, or a second line that cannot start one.
-_OPENS_DOCUMENT = re.compile(
-    rb"\s*+(?:\[|%b|\{[^\n]*+(?:(?<=[{\[,])|(?<=[{\[,][\r ]))\n|\{[^\n]*+\n\s*+[\"\]},])" % _WRAPPER.encode()
-)
+_WRAPPER = re.compile(r'\{\s*"(?:conversations|sessions)"\s*:\s*\[')
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 # Not strict, since people type real tabs and line breaks into strings.
 _DECODER = json.JSONDecoder(strict=False)
@@ -38,7 +33,17 @@ Entry = tuple[int, int, Any]
 def entries(stream: Stream) -> Iterator[Entry]:
     if head(stream).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return iter([(1, 0, Damage("the text is UTF-16: save the file as UTF-8"))])
-    return _Document(stream).entries() if _OPENS_DOCUMENT.match(head(stream)) else _lines(stream)
+    return _Document(stream).entries() if _is_document(head(stream).lstrip()) else _lines(stream)
+
+
+def _is_document(start: bytes) -> bool:
+    """As opposed to JSON Lines, whose first line may be damaged."""
+    if start.startswith(b"[") or _WRAPPER.match(start[:100].decode(errors="replace")):
+        return True
+    first, _, rest = start.partition(b"\n")
+    if not first.startswith(b"{") or not rest.strip() or not isinstance(_leniently(first), Damage):
+        return False
+    return first.rstrip().endswith((b"[", b"},")) or not rest.lstrip(b"\r\n").startswith(b"{")
 
 
 def _lines(stream: Stream) -> Iterator[Entry]:
@@ -94,7 +99,7 @@ class _Document:
     def _values(self) -> Iterator[Entry]:
         arrays = 0
         while character := self._next_character():
-            wrapper = _OPENS_WRAPPER.match(self._text, self._position)
+            wrapper = _WRAPPER.match(self._text, self._position)
             if character != "[" and not wrapper:
                 yield self._line, 0, self._value()
                 continue

@@ -32,7 +32,7 @@ def read(source: Source) -> Iterator[Item]:
         yield from source.each(_conversation)
         return
     conversations: dict[tuple[int, str], list[Record]] = defaultdict(list)
-    for message in source.log():
+    for message in source.log(growing=False):
         conversations[source.array, str(message.get("session_id") or message.get("conversation_id"))].append(message)
     for messages in conversations.values():
         yield if_spoken(Session("", (), source="messages"), _turns(messages))
@@ -58,9 +58,9 @@ def _turns(messages: list[Record]) -> list[Turn]:
     calls: dict[str, Call] = {}
     for message in messages:
         role, content = _role(message), message.get("content", message.get("text"))
-        at = moment(message.get("timestamp") or message.get("created_at"))
+        at = moment(message.get("timestamp") or message.get("created_at") or message.get("at"))
         if role in ("user", "assistant") and (text := without_tags(joined(text_parts(content)), _INJECTED)):
-            steps.append(Turn("", role, text, at, string(message.get("name")) or None))
+            steps.append(Turn("", role, text, at, string(message.get("name") or message.get("speaker")) or None))
         for call_id, name, arguments in _calls(message):
             calls[call_id] = Call("", name, target(arguments), at)
             steps.append(calls[call_id])

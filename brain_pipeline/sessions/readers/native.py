@@ -30,7 +30,18 @@ def recognises(record: Record) -> bool:
 
 
 def read(source: Source) -> Iterator[Item]:
-    return source.each(_session)
+    openings: dict[str, int] = {}
+
+    def distinct_session(record: Record) -> Item:
+        # Stored as it is, the second conversation would pass for a newer copy of the first, and retract it.
+        session = _session(record)
+        if isinstance(session, Session) and session.id:
+            opening = hash(session.turns[0].text)
+            if openings.setdefault(session.id, opening) != opening:
+                raise BrainError(f"an earlier session in this file has the id {session.id!r}: give this one another")
+        return session
+
+    return source.each(distinct_session)
 
 
 def _session(record: Record) -> Session | Skipped:

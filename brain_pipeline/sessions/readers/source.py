@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from brain_pipeline.errors import BrainError
+from brain_pipeline.sessions.limits import Unpacked
 from brain_pipeline.sessions.readers.framing import Damage, Entry, entries
 from brain_pipeline.sessions.readers.interface import Item, Record, Refused
 from brain_pipeline.sessions.readers.streams import Stream, decompressed, head, opened
@@ -56,15 +57,15 @@ class Source:
             else:
                 yield Refused(self.line, value.cause if isinstance(value, Damage) else "not a JSON object")
 
-    def log(self) -> Iterator[Record]:
-        """The records of a log that may still be growing. Damaged lines are counted and left out."""
+    def log(self, *, growing: bool = True) -> Iterator[Record]:
+        """The records of a log. Damaged lines are left out, and counted unless one is still being written."""
         for line, value in self._all():
             if isinstance(value, dict):
                 yield value
             elif isinstance(value, Damage) and value.final:
                 self.line = line
                 raise BrainError(value.cause)
-            elif not (isinstance(value, Damage) and value.unfinished):
+            elif not (growing and isinstance(value, Damage) and value.unfinished):
                 self.bad_records += 1
 
     def _all(self) -> Iterator[tuple[int, object]]:
@@ -78,4 +79,4 @@ class Source:
 def neighbour(path: Path) -> Iterator[Source]:
     """Another file that the one being read refers to."""
     with opened(path) as stream:
-        yield Source(str(path), decompressed(stream, path.stat().st_size), path)
+        yield Source(str(path), decompressed(stream, Unpacked(path.stat().st_size)), path)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from brain_pipeline.errors import BrainError
-from brain_pipeline.sessions import limits
+from brain_pipeline.sessions.limits import Unpacked
 
 Stream = io.BufferedReader
 _BUFFER = 1 << 17
@@ -30,7 +30,7 @@ def is_zip(name: str, stream: Stream) -> bool:
     )
 
 
-def decompressed(stream: Stream, packed_size: int) -> Stream:
+def decompressed(stream: Stream, unpacked: Unpacked) -> Stream:
     """The content of a Zstandard or gzip stream. Any other stream is returned as it is."""
     start = head(stream)
     if start.startswith(b"\x28\xb5\x2f\xfd"):
@@ -39,15 +39,15 @@ def decompressed(stream: Stream, packed_size: int) -> Stream:
         else:
             from backports import zstd
 
-        return io.BufferedReader(_Bounded(zstd.ZstdFile(stream), packed_size), _BUFFER)
+        return io.BufferedReader(_Bounded(zstd.ZstdFile(stream), unpacked), _BUFFER)
     if start.startswith(b"\x1f\x8b"):
         import gzip
 
-        return io.BufferedReader(_Bounded(gzip.GzipFile(fileobj=stream), packed_size), _BUFFER)
+        return io.BufferedReader(_Bounded(gzip.GzipFile(fileobj=stream), unpacked), _BUFFER)
     return stream
 
 
-def zip_members(stream: Stream, packed_size: int, suffixes: tuple[str, ...]) -> Iterator[tuple[str, Stream]]:
+def zip_members(stream: Stream, unpacked: Unpacked, suffixes: tuple[str, ...]) -> Iterator[tuple[str, Stream]]:
     """The members with one of `suffixes`. The sizes that a zip declares can be trusted: `zipfile` stops at them."""
     import zipfile
 
@@ -63,7 +63,7 @@ def zip_members(stream: Stream, packed_size: int, suffixes: tuple[str, ...]) -> 
             and not PurePosixPath(member.filename).name.startswith(".")
             and "/tool-results/" not in member.filename
         ]
-        limits.check_unpacked(sum(member.file_size for member in members), packed_size)
+        unpacked.add(sum(member.file_size for member in members))
         if any(member.flag_bits & 1 for member in members):
             raise BrainError("the zip is encrypted: unpack it, and name the folder")
         for member in members:
@@ -75,14 +75,13 @@ def zip_members(stream: Stream, packed_size: int, suffixes: tuple[str, ...]) -> 
 class _Bounded(io.RawIOBase):
     """Counts what comes out of a stream that does not declare its size."""
 
-    def __init__(self, content: io.BufferedIOBase, packed_size: int) -> None:
-        self._content, self._packed_size, self._size = content, packed_size, 0
+    def __init__(self, content: io.BufferedIOBase, unpacked: Unpacked) -> None:
+        self._content, self._unpacked = content, unpacked
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         count = self._content.readinto(buffer)
-        self._size += count
-        limits.check_unpacked(self._size, self._packed_size or self._size)
+        self._unpacked.add(count)
         return count
