@@ -104,7 +104,10 @@ def _problems(user: User, current: Mapping[str, str], written: Mapping[str, str]
     return [
         problem
         for problem in run_checks(user, Tree(with_index(files)), {**current, **written})
-        if problem.check != "claims_cited" and problem.message not in dead_before and problem.path != INDEX
+        # The owner's own wording needs no other evidence: it is cited as an edit once it is taken.
+        if problem.check not in ("claims_cited", "agreement")
+        and problem.message not in dead_before
+        and problem.path != INDEX
     ]
 
 

@@ -9,6 +9,7 @@ from brain_pipeline.files import write_atomically
 from brain_pipeline.gate.checkout import update_checkout
 from brain_pipeline.gate.stage import Origin, Stage
 from brain_pipeline.home import User
+from brain_pipeline.models.language import Model, configured_model
 from brain_pipeline.sessions.deletions import forget_epoch
 from brain_pipeline.sessions.ledger import Ledger, Run
 from brain_pipeline.sessions.model import now
@@ -47,7 +48,8 @@ def write_index(stage: Stage) -> int:
 
 def check_stage(user: User, stage: Stage) -> list[Problem]:
     """The problems of a stage as it stands. Finding any is recorded as a rejection."""
-    problems = run_checks(user, read_tree(stage.path), _base_files(user, stage.origin))
+    verifier = configured_model(user, stage.origin.dagster_run)
+    problems = run_checks(user, read_tree(stage.path), _base_files(user, stage.origin), verifier)
     if problems:
         _record(user, stage.origin, "rejected", problems)
     return problems
@@ -55,13 +57,18 @@ def check_stage(user: User, stage: Stage) -> list[Problem]:
 
 def publish(user: User, stage: Stage) -> Publication:
     """Publish a stage and remove it. One that is rejected stays, so that it can be mended."""
+    if verifier := configured_model(user, stage.origin.dagster_run):
+        # Verdicts are cached, so the gate then finds them without waiting on the network under the lock.
+        run_checks(user, read_tree(stage.path), _base_files(user, stage.origin), verifier)
     with user.lock():
-        publication = publish_tree(user, read_tree(stage.path), stage.origin)
+        publication = publish_tree(user, read_tree(stage.path), stage.origin, verifier=verifier)
         stage.discard()
     return publication
 
 
-def publish_tree(user: User, tree: Tree, origin: Origin, taken: Mapping[str, str | None] = {}) -> Publication:
+def publish_tree(
+    user: User, tree: Tree, origin: Origin, taken: Mapping[str, str | None] = {}, verifier: Model | None = None
+) -> Publication:
     """The gate. It checks the very text that it commits, whatever has been checked before."""
     with user.lock():
         if origin.epoch != forget_epoch(user):
@@ -71,7 +78,11 @@ def publish_tree(user: User, tree: Tree, origin: Origin, taken: Mapping[str, str
         current = published.read()
         pages, conflicts = _rebased(user, tree.files, origin, published, current)
         files = with_index(pages)
-        if problems := conflicts or run_checks(user, Tree(files, tree.refused), current):
+        problems = conflicts or run_checks(user, Tree(files, tree.refused), current, verifier)
+        if origin.writer == "Revert":
+            # What it brings back agreed with its evidence when it was published, among the pages of that time.
+            problems = [problem for problem in problems if problem.check != "agreement"]
+        if problems:
             _record(user, origin, "rejected", problems)
             raise RejectedError(problems)
 
