@@ -6,7 +6,7 @@ Each method imports what it needs, so that reading never pays for Dagster, DuckD
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from brain_pipeline.gate.publish import Publication
     from brain_pipeline.models.doctor import Trial
     from brain_pipeline.recall.ask import Answer
+    from brain_pipeline.recall.memory_agent import Recall, Synthesis
     from brain_pipeline.recall.search.results import SearchResult
     from brain_pipeline.recall.search.searcher import Searcher
     from brain_pipeline.recall.workspace.write import Workspace
@@ -152,6 +153,20 @@ class Brain:
         from brain_pipeline.connectors.access import Connectors
 
         return Connectors(self.user)
+
+    def recall(
+        self, need: str, *, into: PathLike | None = None, held: Sequence[str] = (), synthesise: Synthesis | None = None
+    ) -> Recall:
+        """A short cited answer from all memory, with its supporting files, which `into` puts in a sandbox's `memory/`.
+
+        `held` names files that a remote sandbox has, to be refreshed as well. `synthesise` replaces the writer.
+        """
+        from brain_pipeline.recall.memory_agent import recall, recall_into
+
+        found = self.search(need)
+        if into is None:
+            return recall(self.user, need, found, synthesise, held)
+        return recall_into(self.user, need, found, synthesise, Path(into))
 
     def cite(self, uri: str) -> Evidence:
         """The evidence at the address in a page's Sources."""

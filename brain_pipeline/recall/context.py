@@ -14,7 +14,7 @@ from brain_pipeline.recall.recalled import as_recalled
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki import history, markup
 from brain_pipeline.wiki.body import Claim
-from brain_pipeline.wiki.page import INDEX, Page
+from brain_pipeline.wiki.page import INDEX, Page, page_name
 from brain_pipeline.wiki.published import Published
 
 # `tokens` counts at least one for every four characters, so this also keeps the text under 9,000 characters.
@@ -79,7 +79,7 @@ def _everything(published: Published, listed: list[Entry], store: Store, project
     return [
         _Section(_titled("The user", profiles), _lines(_spread(profiles)), 260),
         _Section(_titled("Preferences", preferences), _lines(_newest(preferences)), 320),
-        _Section(_titled("This project", here), _lines(_newest(here)), 280),
+        _Section(_titled("This project", here), _lines(_spread(here)), 280),
         _Section("Active projects", map(Entry.line, active), 150),
         _Section("Remembered, not filed yet", _remembered(published, store, lambda _: True), 170),
         _Section(f"Other pages ({len(listed):,} in all)", map(Entry.line, rest), 200),
@@ -91,7 +91,7 @@ def _in_scope(published: Published, listed: list[Entry], store: Store, project: 
     _, preferences = _own_pages(published, listed)
     here = _project_pages(published, listed, project)
     working = _lines(_newest(preferences), lambda claim: project.wording(claim, preference=True))
-    own = _lines(_newest(here), lambda claim: project.wording(claim, preference=False))
+    own = _lines(_spread(here), lambda claim: project.wording(claim, preference=False))
     return [
         _Section("Working preferences", working, 550),
         _Section(_titled("This project", here), own, 600),
@@ -110,16 +110,22 @@ def _own_pages(published: Published, listed: list[Entry]) -> tuple[list[Page], l
 
 
 def _project_pages(published: Published, listed: list[Entry], project: Project) -> list[Page]:
-    """The pages whose `directory` is this project, looked for among those named like it and the most recent."""
+    """The pages whose `directory` is this project, looked for among those named like it and the most recent.
+
+    What was learned in it is kept on a page of its own, which comes along.
+    """
     projects = [entry.path for entry in listed if entry.group == "Projects" or entry.path.startswith("projects/")]
     name = markup.slug(project.root.name)
     namesakes = [path for path in projects if name in path][:_RECENT_PROJECTS]
     candidates = published.pages(dict.fromkeys([*namesakes, *projects[:_RECENT_PROJECTS]]))
-    return [page for page in candidates if project.holds(page.field("directory"))][:_MOST_PAGES]
+    pages = [page for page in candidates if project.holds(page.field("directory"))][:_MOST_PAGES]
+    linked = {name for page in pages for name in page.links}
+    learnings = [entry.path for entry in listed if entry.group == "Learnings" and page_name(entry.path) in linked]
+    return pages + published.pages(learnings[:1])
 
 
 def _titled(title: str, pages: list[Page]) -> str:
-    return f"{title} ({min((page.path for page in pages), key=len)})" if pages else title
+    return f"{title} ({min(pages, key=lambda page: len(page.name)).path})" if pages else title
 
 
 def _said_on(claim: Claim) -> str:
