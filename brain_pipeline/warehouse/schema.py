@@ -56,6 +56,7 @@ TURNS = Table(
         "said_at": "time",
         "characters": "integer",
         "text": "text",
+        "session_title": "text",
     },
 )
 SUMMARIES = Table(
@@ -113,6 +114,8 @@ CITATIONS = Table(
         "page": "name",
         "line": "integer",
         "claim_id": "name",
+        "claim": "text",
+        "superseded": "boolean",
         "number": "integer",
         "uri": "name",
         "session_id": "name",

@@ -31,8 +31,8 @@ def turns(store: Store) -> Source:
         if not (session := store.session(session_id)):
             return []
         return [
-            (session_id, turn.id, position, turn.role, turn.speaker, session.said_at(turn), len(turn.text), turn.text)
-            for position, turn in enumerate(session.turns, 1)
+            (session_id, t.id, position, t.role, t.speaker, session.said_at(t), len(t.text), t.text, session.title)
+            for position, t in enumerate(session.turns, 1)
         ]
 
     return Source({info.id: info.digest for info in store.catalogue()}, rows)

@@ -71,11 +71,12 @@ class WikiSources:
         page = self._pages[path]
         rows: list[Row] = []
         for claim in page.claims:
+            about = path, claim.line, claim.id, claim.text, claim.superseded
             for number in dict.fromkeys(markup.citations(claim.written)):
                 source = page.body.sources[number].source
                 evidence = source.uri, *(source.turn or (None, None)), source.date, source.role
                 quote = markup.one_line(claim.quote(source))
-                rows.append((path, claim.line, claim.id, number, *evidence, quote, self._run(path, claim, number)))
+                rows.append((*about, number, *evidence, quote, self._run(path, claim, number)))
         return rows
 
     def links(self, path: str) -> list[Row]:

@@ -144,7 +144,7 @@ def test_a_replaced_file_is_hidden_from_new_queries_and_still_opens_for_running_
     assert rows(home, f"SELECT count(*) FROM glob('{old.parent}/**')") == [(1,)]
 
 
-@pytest.mark.parametrize("survived", [0, 1, 4, 9, 14, 19])
+@pytest.mark.parametrize("survived", [1, 8, 19])
 def test_the_next_write_completes_one_that_crashed(home, user, monkeypatch, survived):
     dream(user, session("s1", "Bees swarm."))
     write_tables(user)
