@@ -6,6 +6,7 @@ import dagster as dg
 
 from brain_pipeline.assets.evidence import extracted_facts
 from brain_pipeline.assets.resource import step, users
+from brain_pipeline.code_version import code_version
 from brain_pipeline.dream.phases import Dream
 from brain_pipeline.dream.reports import write_report
 from brain_pipeline.gate.publish import check_stage, write_index
@@ -14,7 +15,7 @@ from brain_pipeline.validators.checks import CHECKS, count_by_check
 from brain_pipeline.wiki.published import published_commit
 
 
-@dg.asset(partitions_def=users, group_name="wiki", deps=[extracted_facts], kinds={"markdown"})
+@dg.asset(partitions_def=users, group_name="wiki", deps=[extracted_facts], kinds={"markdown"}, code_version=code_version("dream", "models", "wiki"))
 @step
 def wiki_pages(dream: Dream) -> dg.MaterializeResult[None]:
     """A stage: the last wiki, updated with the new facts. Nothing in it is published yet."""
@@ -24,7 +25,7 @@ def wiki_pages(dream: Dream) -> dg.MaterializeResult[None]:
     )
 
 
-@dg.asset(partitions_def=users, group_name="wiki", deps=[wiki_pages], kinds={"markdown"})
+@dg.asset(partitions_def=users, group_name="wiki", deps=[wiki_pages], kinds={"markdown"}, code_version=code_version("wiki"))
 @step
 def index_md(dream: Dream) -> dg.MaterializeResult[None]:
     """The stage's `index.md`: one line for every page."""
@@ -55,7 +56,7 @@ def stage_checks(dream: Dream) -> tuple[dg.AssetCheckResult, ...]:
     )
 
 
-@dg.asset(partitions_def=users, group_name="wiki", deps=[index_md], kinds={"git"})
+@dg.asset(partitions_def=users, group_name="wiki", deps=[index_md], kinds={"git"}, code_version=code_version("gate", "validators"))
 @step
 def published_brain(dream: Dream) -> dg.MaterializeResult[None]:
     """The wiki that agents read: the stage, checked again and committed to `memory/knowledge/`."""

@@ -1,0 +1,185 @@
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from brain_pipeline import Brain, BrainError
+from brain_pipeline.control import forget as forget_module
+from brain_pipeline.gate.publish import publish, publish_tree
+from brain_pipeline.gate.stage import Origin, open_stage
+from brain_pipeline.sessions.model import Session, Turn
+from brain_pipeline.wiki.draft import Draft
+from brain_pipeline.wiki.published import Published
+from brain_pipeline.wiki.source import Source
+from brain_pipeline.wiki.tree import Tree
+from tests.support import claims, dream, edit, native_file, session, store, traces
+
+SECRET = session(
+    "s2",
+    "Zorblax treats my migraines.",
+    ("assistant", "I hope the doctor who treats those migraines is kind."),
+    "Bees swarm in May.",
+    day="2026-04-01",
+    title="Headaches",
+)
+SESSIONS = [session("s1", "Bees live on the roof."), SECRET, session("s3", "Wasps came.", day="2026-05-01")]
+
+
+@pytest.fixture
+def brain(user):
+    for each in SESSIONS:
+        dream(user, each)
+    return Brain()
+
+
+def publish_change(user, change):
+    published = Published(user)
+    draft = Draft(published.read())
+    change(draft)
+    publish_tree(user, Tree(draft.files()), Origin.new(user, "Agent", published.commit))
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        {"match": "ZORBLAX"},
+        {"session": "s2"},
+        {"page": "zorblax"},
+        {"since": "2026-04-01", "until": "2026-04-01"},
+        {"everything": True},
+    ],
+)
+def test_forgotten_text_is_in_no_file_and_stays_out_when_imported_again(brain, home, user, conditions):
+    done = brain.forget(yes=True, **conditions)
+    for _ in range(2):
+        assert [traces(home, word) for word in ("zorblax", "migraines", "headaches")] == [[], [], []]
+        assert ("Wasps came." in claims(user)) != ("everything" in conditions)
+        assert brain.check() == []
+        dream(user, *SESSIONS, saved_at=9)
+    assert (done.erased, done.remaining) == (True, [])
+
+
+def test_a_preview_shows_turns_replies_and_pages_and_erases_nothing(brain, user):
+    found = brain.forget("zorblax")
+    assert [turn.uri for turn in found.turns] == ["brain://sessions/s2#t1", "brain://sessions/s2#t2"]
+    assert found.pages == ["concepts/zorblax.md"]
+    assert "Zorblax treats my migraines." in claims(user)
+
+
+def test_the_rest_of_the_session_and_of_the_history_stays(brain, user):
+    before = [(entry.id, entry.at) for entry in brain.log()]
+    brain.forget("zorblax", yes=True)
+    assert claims(user) == ["Bees live on the roof.", "Bees swarm in May.", "Wasps came."]
+    assert [(entry.id, entry.at) for entry in brain.log()][-3:] == before
+    assert "+- Bees swarm in May." in brain.log("bees", diff=True)[0].diff
+    assert subprocess.run(["git", "fsck", "--strict"], cwd=user.knowledge, capture_output=True).returncode == 0
+
+
+def test_a_name_is_not_found_inside_another_word_unless_asked(brain, user):
+    assert (brain.forget("warm").turns, brain.forget("warm").partial_matches) == ([], 1)
+    assert not brain.forget("warm", yes=True).erased
+    assert brain.forget("warm", partial=True, yes=True).erased
+    assert "Bees swarm in May." not in claims(user)
+
+
+def test_a_claim_with_other_support_stays(brain, user):
+    dream(user, session("s4", "Bees swarm in May.", day="2026-06-01"))
+    brain.forget(session="s2", yes=True)
+    assert "Bees swarm in May." in claims(user)
+    assert "sessions/s2" not in (user.knowledge / "concepts/bees.md").read_text()
+
+
+def test_a_paraphrase_a_link_an_alias_and_a_heading_go_too(brain, home, user):
+    def synthesise(draft):
+        bees, doctor = draft.named("bees"), draft.named("zorblax")
+        both = [doctor.claims[0].sources[0], Source.of_turn("s3", "t1", "2026-05-01", "user", "Wasps came")]
+        bees.add("Wasps came during the migraines.", both, "Zorblax says")
+        bees.set("aliases", ["Zorblax's bees"])
+        draft.named("wasps").relate(doctor)
+        bees.claims[0].markdown += " Ask [[zorblax]]."
+        doctor.add("Bees swarm in May.", [Source.of_turn("s2", "t3", "2026-04-01", "user", "Bees swarm")])
+
+    publish_change(user, synthesise)
+    brain.forget(match="treats my", yes=True)
+    assert [traces(home, word) for word in ("zorblax", "migraine")] == [[], []]
+    assert {"Wasps came (2026-05-01)", "Bees swarm in May."} <= set(claims(user))
+    assert brain.check() == []
+
+
+def test_a_fork_does_not_bring_a_forgotten_turn_back(home, user):
+    shared = Turn("u1", "user", "Zorblax treats me.", origin="u1")
+    dream(user, Session("parent", (shared,)), Session("early", (shared, Turn("u2", "user", "Ants came.")), forked=True))
+    Brain().forget(session="parent", yes=True)
+    dream(user, Session("late", (replace(shared, id="new"), Turn("u3", "user", "Wasps came.")), forked=True))
+    assert claims(user) == ["Ants came.", "Wasps came."]
+    assert traces(home, "zorblax") == []
+
+
+def test_a_forgotten_session_stays_out_when_it_has_grown(brain, user):
+    brain.forget(session="s2", yes=True)
+    assert store(user, replace(SECRET, turns=(*SECRET.turns, Turn("t9", "user", "More.")))) == ["forgotten"]
+
+
+def test_what_the_owner_says_again_afterwards_is_remembered(brain):
+    brain.forget("zorblax", yes=True)
+    assert brain.cite(brain.remember("Zorblax treats my migraines.").uri).text == "Zorblax treats my migraines."
+
+
+def test_inbox_copies_hand_commits_and_broken_edits_are_reached(brain, home, user):
+    native_file(user.inbox / "new.jsonl", session("s5", "Zorblax called.", "Ants came.", day="2026-07-01"))
+    (user.inbox / "broken.jsonl").write_text('{"turns": [zorblax\n{}\n')
+    edit(user, "concepts/bees.md", "## Facts\n", "## Facts\n- Zorblax keeps [[hives]].\n- Keep this [[line]].\n")
+    git = ["git", "-c", "user.name=Owner", "-c", "user.email=owner@example.org"]
+    subprocess.run([*git, "commit", "-qam", "About Zorblax"], cwd=user.knowledge, check=True)
+    subprocess.run([*git, "tag", "before"], cwd=user.knowledge, check=True)
+    brain.forget("zorblax", yes=True)
+    assert traces(home, "zorblax") == []
+    assert "Keep this" in (user.knowledge / "concepts/bees.md").read_text()
+    assert brain.cite("brain://sessions/s5#t2").text == "Ants came."
+
+
+def test_a_line_reworded_by_hand_goes_with_its_turn(brain, home, user):
+    edit(user, "concepts/zorblax.md", "- Zorblax treats", "- Doctor Zorblax treats")
+    dream(user)
+    brain.forget(session="s2", yes=True)
+    assert traces(home, "zorblax") == []
+
+
+def test_a_file_that_brain_cannot_clean_is_named(brain, user):
+    (user.knowledge / "scan.txt").write_text("From Zorblax")
+    assert brain.forget("zorblax", yes=True).remaining == [str(user.knowledge / "scan.txt")]
+
+
+def test_an_open_stage_is_void(brain, user):
+    published = Published(user)
+    stage = open_stage(user, Origin.new(user, "Agent", published.commit), published.read())
+    brain.forget("zorblax", yes=True)
+    assert not stage.folder.exists()
+    with pytest.raises(BrainError, match="void"):
+        publish(user, stage)
+
+
+@pytest.mark.parametrize("step", ["rewrite_history", "purge_derived"])
+def test_an_interrupted_forget_finishes_on_the_next_command(brain, home, monkeypatch, step):
+    with monkeypatch.context() as patch:
+        patch.setattr(forget_module, step, None)
+        with pytest.raises(TypeError):
+            brain.forget("zorblax", yes=True)
+    assert traces(home, "zorblax")
+    assert Brain().check() == []
+    assert traces(home, "zorblax") == []
+
+
+@pytest.mark.parametrize(
+    ("conditions", "cause"),
+    [
+        ({}, "say what"),
+        ({"match": " "}, "empty"),
+        ({"since": "01/02/2026"}, "YYYY-MM-DD"),
+        ({"page": "ants"}, "no page"),
+    ],
+)
+def test_an_unclear_request_erases_nothing(brain, user, conditions, cause):
+    with pytest.raises(BrainError, match=cause):
+        brain.forget(yes=True, **conditions)
+    assert len(claims(user)) == 4
