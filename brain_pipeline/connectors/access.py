@@ -34,11 +34,18 @@ _FIRST_DAY, _LAST_DAY = date(1970, 1, 2), date(2100, 1, 1)
 class Connectors:
     def __init__(self, user: User) -> None:
         self.user = user
-        self.entries = load_allowed(user)
+
+    @property
+    def entries(self) -> dict[str, Entry]:
+        return load_allowed(self.user)
 
     @property
     def names(self) -> list[str]:
-        return list(self.entries)
+        """Empty if the list cannot be read, which a Dream reports and goes on."""
+        try:
+            return list(self.entries)
+        except BrainError:
+            return []
 
     def add(self, entry: Entry) -> None:
         """List a connector, once it has been seen to work."""
@@ -49,17 +56,16 @@ class Connectors:
         else:
             _read(self.user, entry, Query(_today(), _today()))
         with self.user.lock():
-            self.entries = load_allowed(self.user)
-            if self.entries.setdefault(entry.name, entry) != entry:
+            entries = self.entries
+            if entries.setdefault(entry.name, entry) != entry:
                 raise BrainError(f"another connector is called {entry.name}: remove it, or choose another name")
-            save_allowed(self.user, self.entries.values())
+            save_allowed(self.user, entries.values())
 
     def remove(self, name: str) -> None:
         """Stop reading a connector. Its snapshots stay, and so do the claims that cite them."""
+        removed = self._entry(name)
         with self.user.lock():
-            self.entries = load_allowed(self.user)
-            del self.entries[self._entry(name).name]
-            save_allowed(self.user, self.entries.values())
+            save_allowed(self.user, [entry for entry in self.entries.values() if entry != removed])
 
     def describe(self, name: str) -> str:
         """How to query a connector, for a model or an agent."""
@@ -104,12 +110,14 @@ class Connectors:
 
     def keep(self, uris: Iterable[str]) -> None:
         """Snapshot the records with these addresses that a query has returned. Other addresses are passed over."""
-        keep_seen(self.user, uris)
+        if paths := [path for uri in set(uris) if (path := _seen(self.user, uri)).exists()]:
+            with self.user.lock(), Store(self.user) as store:
+                snapshot(store, [Record(**orjson.loads(path.read_bytes())) for path in paths if path.exists()])
 
     def _entry(self, name: str) -> Entry:
-        if name not in self.entries:
+        if not (entry := self.entries.get(name)):
             raise BrainError(f"there is no connector {name!r}: `brain connector list` shows those that are allowed")
-        return self.entries[name]
+        return entry
 
     def _note_seen(self, records: list[Record]) -> None:
         for record in records:
@@ -134,12 +142,6 @@ def snapshot(store: Store, records: Iterable[Record]) -> None:
     with store.user.lock(), transaction(store.db):
         for record in admitted(store, records):
             store_session(store, record.snapshot())
-
-
-def keep_seen(user: User, uris: Iterable[str]) -> None:
-    with user.lock(), Store(user) as store:
-        paths = (_seen(user, uri) for uri in set(uris))
-        snapshot(store, [Record(**orjson.loads(path.read_bytes())) for path in paths if path.exists()])
 
 
 def unstored_records(user: User) -> list[Session]:

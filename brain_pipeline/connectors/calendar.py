@@ -79,7 +79,7 @@ def _occurrences(name: str, uid: str, calendar: Component, events: list[Componen
         if "CANCELLED" in str(event.get("STATUS")).upper() or str(calendar.get("METHOD")).upper() == "CANCEL":
             continue
         rules = [] if is_exception else _all(event, "RRULE")
-        when = ", ".join([_span(occurrence.start, event["DTEND"].dt), *map(_rhythm, rules)])
+        when = ", ".join([_span(occurrence.start, _all(event, "DTEND")[0].dt), *map(_rhythm, rules)])
         text = "\n".join([f"{_line(event.get('SUMMARY')) or 'Untitled'}, {when}", *_details(event)])
         starts_at = timestamp(_moment(occurrence.start).replace(tzinfo=None))
         yield Record(name, uid, EVENT, text, _written_at(event), starts_at, bool(rules))

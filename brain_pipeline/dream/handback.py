@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from brain_pipeline.connectors.access import keep_seen
+from brain_pipeline.connectors.access import Connectors
 from brain_pipeline.dream.outside import ABANDONED_DAYS, STAGE_PREFIX
 from brain_pipeline.dream.reports import write_report
 from brain_pipeline.dream.work import Work
@@ -18,7 +18,7 @@ from brain_pipeline.gate.stage import Stage, discard_stage, find_stage
 from brain_pipeline.home import User
 from brain_pipeline.sessions.deletions import forget_epoch
 from brain_pipeline.sessions.ledger import Ledger
-from brain_pipeline.sessions.uri import RECORD, RECORD_SCHEME
+from brain_pipeline.sessions.uri import RECORD_SCHEME
 from brain_pipeline.wiki import history
 from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.page import Page, is_page
@@ -45,11 +45,11 @@ def publish_agent_stage(user: User, where: str | os.PathLike[str], *, all_read: 
         stage = _find(user, where)
         base = Published(user, stage.origin.base).read() if stage.origin.base else {}
         staged = read_tree(stage.path).files
-        if base and not any(map(is_page, staged)) and any(map(is_page, base)):
-            raise BrainError(f"{stage.path} has lost all its pages, so nothing was published: open a new stage")
+        if not staged and any(map(is_page, base)):
+            raise BrainError(f"{stage.path} has lost all its files, so nothing was published: open a new stage")
         paths = list(filter(is_page, differing(base, staged)))
         before, after = _claims(base, paths), _claims(staged, paths)
-        keep_seen(user, (source.uri for claim in after for source in claim.sources if source.role == RECORD))
+        Connectors(user).keep(source.uri for claim in after for source in claim.sources)
         # Checked before it is merged, so that a problem's line is the one in the agent's file.
         write_index(stage)
         if problems := check_stage(user, stage):

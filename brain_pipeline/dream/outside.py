@@ -1,31 +1,26 @@
 """An outside agent as the editor: opening a stage for it, with what it should read. No model is called."""
 
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
 from brain_pipeline.dream import briefing, memory_tree
-from brain_pipeline.dream.agent_cursor import agent_key, read_by_agent
-from brain_pipeline.dream.briefing import Handout
 from brain_pipeline.dream.editor import Editor
 from brain_pipeline.dream.embedded.editor import EmbeddedEditor
 from brain_pipeline.dream.gather import standing_sources
+from brain_pipeline.dream.handouts import choose_handouts
 from brain_pipeline.dream.orient import orient
 from brain_pipeline.dream.records import file_records
 from brain_pipeline.dream.reports import read_report, write_report
 from brain_pipeline.dream.retract import retract
 from brain_pipeline.dream.work import Work
 from brain_pipeline.files import write_atomically
-from brain_pipeline.gate.edits import EDIT_SOURCE, take_edits
+from brain_pipeline.gate.edits import take_edits
 from brain_pipeline.gate.publish import publish_tree
 from brain_pipeline.gate.stage import Origin, discard_stage, open_stage
 from brain_pipeline.home import User
 from brain_pipeline.sessions.ingest import ingest
-from brain_pipeline.sessions.store import SessionInfo, Store
-from brain_pipeline.sessions.uri import turn_uri
 from brain_pipeline.wiki import history
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.index import with_index
@@ -48,7 +43,7 @@ class Staged:
     sessions: int
     # Those among them that the embedded editor has filed, for the agent to rework.
     filed: int
-    # Sessions that did not fit.
+    # Sessions that did not fit, or not whole.
     waiting: int
     # Unreadable files and connectors, and hand edits that were not taken.
     problems: list[str]
@@ -60,19 +55,12 @@ def open_agent_stage(user: User, characters: int | None = None) -> Staged:
         editor = EmbeddedEditor(user)
         weakened = _catch_up(user, editor)
         published = Published(user)
-        wiki = published.read()
-        with Store(user) as store:
-            pending = _pending(store, history.consumed(user, published.commit))
-            handouts = list(_handouts(store, editor, pending, Draft(wiki), characters or STAGE_CHARACTERS))
-        digests = {info.id: info.digest for info in pending}
-        inputs = {
-            history.input_id(each.session.id): agent_key(digests[each.session.id], each.session.turns[-1].id)
-            for each in handouts
-        }
+        handouts, waiting = choose_handouts(published, editor, characters or STAGE_CHARACTERS)
+        inputs = {history.input_id(each.info.id): each.key for each in handouts}
         origin = Origin.new(user, "Agent", published.commit, inputs)
-        stage = open_stage(user, origin, wiki or with_index({}), f"{STAGE_PREFIX}{origin.epoch}-{origin.id}")
-        handouts.sort(key=lambda each: (each.session.started_at or "", each.session.id))
-        waiting = len(pending) - len(handouts)
+        stage = open_stage(
+            user, origin, published.read() or with_index({}), f"{STAGE_PREFIX}{origin.epoch}-{origin.id}"
+        )
         beside = {each.name(number): each.text for number, each in enumerate(handouts, 1)}
         beside[briefing.SKILL] = files("brain_pipeline.dream").joinpath(briefing.SKILL).read_text(encoding="utf-8")
         beside[briefing.ORIENTATION] = briefing.orientation_text(user, stage, handouts, waiting, weakened)
@@ -118,41 +106,3 @@ def _catch_up(user: User, editor: Editor) -> list[str]:
     with Work(user) as work:
         work.set_weakened({*work.weakened(), *retracted} & draft.pages.keys())
         return work.weakened()
-
-
-def _pending(store: Store, cursor: Mapping[str, str]) -> dict[SessionInfo, bool]:
-    """What no agent has read, and whether an editor has filed it: unfiled sessions first, then the newest."""
-    # What a model has filed is synthesised already.
-    reworks = store.user.home.settings().model is None
-    pending = {}
-    for info in store.catalogue():
-        key = cursor.get(history.input_id(info.id), "")
-        filed = key.startswith(info.digest)
-        if info.source != EDIT_SOURCE and not read_by_agent(key, info.digest) and (reworks or not filed):
-            pending[info] = filed
-    order = sorted(pending, key=lambda info: (not pending[info], info.updated_at or "", info.id), reverse=True)
-    return {info: pending[info] for info in order}
-
-
-def _handouts(
-    store: Store, editor: Editor, pending: Mapping[SessionInfo, bool], wiki: Draft, room: int
-) -> Iterator[Handout]:
-    """As many sessions as fit, and always one."""
-    citing: dict[str, dict[str, None]] = defaultdict(dict)
-    for page in wiki.pages.values():
-        for entry in page.body.sources.values():
-            if turn := entry.source.turn:
-                citing[turn[0]][page.path] = None
-    with Work(store.user) as work:
-        extracted = work.keys("facts")
-        for place, (info, filed) in enumerate(pending.items()):
-            if not (session := store.session(info.id)):
-                continue
-            is_known = extracted.get(info.id, "").startswith(info.digest)
-            found = work.of_sessions([info.id]) if is_known else editor.extract([session])
-            facts = [f for f in found if not work.suppressions.cover(turn_uri(f.session, f.turn), f.quote)]
-            text = briefing.session_text(store.user, session, facts, sorted(citing[info.id]))
-            room -= len(text)
-            if room < 0 and place:
-                return
-            yield Handout(session, text, filed)

@@ -6,16 +6,19 @@ pages are compared with what the connectors hold, and stay as they are when the 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 
 from brain_pipeline.connectors.access import REACH, Connectors, admitted, snapshot
+from brain_pipeline.connectors.allowed import Entry, load_allowed
 from brain_pipeline.connectors.interface import EVENT, Query, Reading, Record, identity_id
 from brain_pipeline.dream.mentions import Mentions
 from brain_pipeline.dream.reports import write_report
+from brain_pipeline.dream.work import Work
 from brain_pipeline.errors import BrainError
+from brain_pipeline.files import digest
 from brain_pipeline.home import User
 from brain_pipeline.sessions.ledger import Ledger, Suppressions
 from brain_pipeline.sessions.model import Session, now
@@ -59,31 +62,30 @@ def file_records(user: User, draft: Draft, today: str | None) -> None:
     # A session with a mistyped year must not take the present with it.
     present = date.fromisoformat(min(max(today or now(), "1970-01-01"), now())[:10])
     try:
-        connectors = Connectors(user)
+        entries = load_allowed(user)
     except BrainError as error:
-        problems.append(str(error))
-    else:
-        for name in [name for name, entry in connectors.entries.items() if entry.kind in _SECTIONS]:
-            try:
-                problems += _file(connectors, name, draft, present)
-            except BrainError as error:
-                problems.append(str(error))
+        entries, problems = {}, [str(error)]
+    for entry in [entry for entry in entries.values() if entry.kind in _SECTIONS]:
+        try:
+            problems += _file(user, entry, draft, present)
+        except BrainError as error:
+            problems.append(str(error))
     write_report(user, "connectors", map(one_line, problems))
 
 
-def _file(connectors: Connectors, name: str, draft: Draft, today: date) -> list[str]:
-    kind = connectors.entries[name].kind
+def _file(user: User, entry: Entry, draft: Draft, today: date) -> list[str]:
+    name, kind = entry.name, entry.kind
     prefix = f"{RECORD_SCHEME}{name}/"
-    with Store(connectors.user) as store, Ledger(connectors.user) as ledger:
+    with Store(user) as store, Ledger(user) as ledger, Work(user) as work:
         citing = [page for page in draft.pages.values() if prefix in page.render()]
         uris = {source.uri for page in citing for claim in page.claims for source in claim.sources}
         cited = {uri: kept for uri in uris if uri.startswith(prefix) and (kept := store.session(uri))}
         # Wide enough for every cited event, which would otherwise look cancelled once it is long past.
         days = [date.fromisoformat(start[:10]) for start in map(_starts_at, cited.values()) if start]
-        reading = connectors.read(name, Query(min([today - REACH, *days]), max([today + REACH, *days])))
+        reading = Connectors(user).read(name, Query(min([today - REACH, *days]), max([today + REACH, *days])))
         current = _Current(reading, cited)
-        for page in citing:
-            _retire(page, current)
+        work.mark("retired record", {digest(uri): "" for page in citing for uri in _retire(page, current)})
+        retired = work.keys("retired record")
         # What a model or an agent has worked into a page is not repeated beside it.
         worked_in = {
             source.uri
@@ -95,7 +97,7 @@ def _file(connectors: Connectors, name: str, draft: Draft, today: date) -> list[
         suppressions, added = ledger.suppressions(), []
         for page, lines in _lines_by_page(draft, reading.records, today).items():
             for line in islice(_usable(store, suppressions, lines), _MOST_LINES[kind]):
-                if line.record.uri not in worked_in and _add(page, line, _SECTIONS[kind]):
+                if line.record.uri not in worked_in and _add(page, line, _SECTIONS[kind], retired):
                     added.append(line.record)
         snapshot(store, added)
     return [f"connector {name}: {redact(cause)}" for cause in reading.unread.values()]
@@ -140,11 +142,15 @@ class _Current:
         return min(latest, now()[:10]) if latest > (source.date or "") else now()[:10]
 
 
-def _retire(page: Page, current: _Current) -> None:
+def _retire(page: Page, current: _Current) -> list[str]:
+    """Returns the addresses that the retired claims cite."""
+    uris = []
     for claim in page.claims:
         if claim.sources and not claim.superseded and all(current.is_gone(claim, each) for each in claim.sources):
             page.retire(claim, current.changed_on(claim.sources[0]))
+            uris += [source.uri for source in claim.sources]
     withdraw(page, lambda claim, source: not claim.superseded and current.is_gone(claim, source))
+    return uris
 
 
 def _lines_by_page(draft: Draft, records: list[Record], today: date) -> dict[Page, list[_Line]]:
@@ -196,19 +202,22 @@ def _was_removed(suppressions: Suppressions, line: _Line) -> bool:
     )
 
 
-def _add(page: Page, line: _Line, section: str) -> bool:
-    """Put a line on a page, unless it is there. One that was retired and holds again comes back from History."""
+def _add(page: Page, line: _Line, section: str, retired: Container[str]) -> bool:
+    """Put a line on a page, unless it is there. It comes back from History only if it was `retired` from here."""
     identity = record_identity(line.record.uri)
-    retired = None
+    returning = []
     for claim in page.claims:
         for source in [source for source in claim.sources if source.role == RECORD]:
             quote = claim.quote(source)
             same_series = line.record.repeats and record_identity(source.uri) == identity and ", repeats " in quote
-            if not claim.superseded and (quote == line.quote or same_series):
+            if quote != line.quote and not same_series:
+                continue
+            if not claim.superseded or digest(source.uri) not in retired:
                 return False
-            retired = claim if quote == line.quote else retired
-    if retired:
-        page.remove(retired)
+            if quote == line.quote and len(claim.sources) == 1:
+                returning.append(claim)
+    for claim in returning:
+        page.remove(claim)
     beside = (claim for claim in page.claims if claim.section == section and line.record.starts_at)
     later = next((claim for claim in beside if _start(claim.text) > _start(line.quote)), None)
     page.add(line.markdown, [line.source], section, later)

@@ -11,7 +11,7 @@ from brain_pipeline.sessions.database import connect, transaction
 from brain_pipeline.sessions.ledger import Ledger
 from brain_pipeline.sessions.uri import turn_uri
 
-Step = Literal["transcript", "summary", "summary file", "facts", "notes"]
+Step = Literal["transcript", "summary", "summary file", "facts", "notes", "retired record"]
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS done (step TEXT, session TEXT, key TEXT NOT NULL, PRIMARY KEY (step, session)) WITHOUT ROWID;

@@ -59,7 +59,7 @@ def test_a_stage_is_a_copy_of_the_wiki_with_the_briefing_beside_it(user):
 def test_a_source_line_can_be_copied_as_it_is(user):
     store(user, session("a b#1", "I always write [[links]] like <b>this</b> in my notes."))
     staged = Brain().stage()
-    write_page(staged, "Links are always written so in notes.", re.search(r"^  N\. (.*)", handed_over(staged), re.M)[1])
+    write_page(staged, "Links are always written so in notes.", re.search(r"^N\. (.*)", handed_over(staged), re.M)[1])
     assert Brain().publish(staged.path).read == 1
 
 
@@ -108,6 +108,27 @@ def test_sessions_that_do_not_fit_wait_for_the_next_stage(user, staged):
     assert (first.sessions, first.waiting, "Kelp" in handed_over(first)) == (1, 1, True)
     Brain().publish(first.path, all_read=True)
     assert SAID in handed_over(Brain().stage(size=1))
+
+
+def test_a_session_too_long_for_one_stage_comes_in_parts(user):
+    store(user, session("s1", "Kelp is growing.", "Tides are high.", "Winds are low."))
+    first = Brain().stage(size=1)
+    assert (first.waiting, "Kelp" in handed_over(first), "Tides" in handed_over(first)) == (1, True, False)
+    Brain().publish(first.path, all_read=True)
+    second = Brain().stage(size=1)
+    assert ("Kelp" in handed_over(second), "Tides" in handed_over(second)) == (False, True)
+    dream(user)
+    assert claims(user) == ["Tides are high.", "Winds are low."]
+
+
+def test_forgetting_the_last_turn_does_not_have_the_others_filed_again(user):
+    store(user, session("s1", SAID, "Zebra is a secret."))
+    staged = Brain().stage()
+    write_page(staged)
+    Brain().publish(staged.path)
+    Brain().forget("zebra", yes=True)
+    dream(user)
+    assert (claims(user), Brain().stage().sessions) == ([CLAIM], 0)
 
 
 def test_what_rested_on_a_rewound_turn_is_gone_before_the_agent_starts(user):

@@ -93,6 +93,12 @@ def test_a_line_that_the_owner_removed_stays_away_when_the_event_changes(user, f
     assert claims(user) == [SAID]
 
 
+def test_a_line_that_the_owner_moved_to_history_stays_there(user, filed):
+    edit(user, PAGE, f"## Calendar\n- {LINE}", f"## History\n- Until 2026-03-02: {LINE}")
+    dream(user)
+    assert claims(user) == [SAID, f"Until 2026-03-02: {LINE}"]
+
+
 def test_a_documents_sentence_is_filed_as_text_and_follows_the_document(user):
     dream(user, session("s1", SAID))
     edit(user, PAGE, "kind: concept", "kind: project")
