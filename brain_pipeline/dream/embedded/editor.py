@@ -1,45 +1,58 @@
 """The editor that needs no model key."""
 
-import re
 from collections.abc import Sequence
+from functools import cached_property
 
-from brain_pipeline.dream.editor import Fact, Subject, Summary, Update
+from brain_pipeline.dream.editor import Fact, Summary, Update
+from brain_pipeline.dream.embedded.extraction import facts_of
+from brain_pipeline.dream.embedded.filing import Filing
+from brain_pipeline.dream.embedded.selection import Selector
+from brain_pipeline.dream.embedded.summaries import summarise
+from brain_pipeline.files import digest
 from brain_pipeline.home import User
+from brain_pipeline.models.embeddings import DEFAULT_MODEL, Embedder, load_embedder
 from brain_pipeline.sessions.model import Session
-from brain_pipeline.sessions.sentences import sentences
-from brain_pipeline.wiki.markup import escape, one_line
-from brain_pipeline.wiki.source import Source
+from brain_pipeline.sessions.phrases import Phrases
+from brain_pipeline.sessions.scope import load_scope
 
-_PERSONAL = re.compile(r"(?i)\b(?:I|my|we|our)\b")
+# Raise it with any change to the code or data that would read a session differently.
+VERSION = 1
 
 
 class EmbeddedEditor:
-    recipe = "embedded-0"
-
     def __init__(self, user: User) -> None:
-        self._user = user
+        self._favour = load_scope(user).favour
+        # A summary is made from the session's facts, which the next phase then asks for.
+        self._found: dict[tuple[str, int], list[Fact]] = {}
+
+    @cached_property
+    def _embedder(self) -> Embedder | None:
+        # The weights in data/ were fitted to this model, whichever one search is set to use.
+        return load_embedder(DEFAULT_MODEL, download=True)
+
+    @property
+    def recipe(self) -> str:
+        name = "embedded" if self._embedder else "embedded-lexical"
+        return f"{name} {VERSION}" + (f" {digest(*self._favour)}" if self._favour else "")
 
     def summarise(self, sessions: Sequence[Session]) -> list[Summary]:
-        return [Summary(s.id, s.title or s.id, " ".join(f.text for f in self.extract([s])[:2])) for s in sessions]
+        summaries = []
+        for session in sessions:
+            facts = self._found[session.id, hash(session)] = self._read(session)
+            summaries.append(summarise(session, facts))
+        return summaries
 
     def extract(self, sessions: Sequence[Session]) -> list[Fact]:
-        return [
-            Fact(s.id, t.id, t.role, t.speaker, day, text, one_line(text), "about", (Subject(who, "profile"),))
-            for s in sessions
-            for t in s.turns
-            if t.role == "user"
-            for day, who in [((s.said_at(t) or "")[:10] or None, t.speaker or "Me")]
-            for text in sentences(t.text, code=False)
-            if s.source == "remember" or (_PERSONAL.search(text) and len(text) > 20 and not text.endswith("?"))
-        ]
+        facts = []
+        for session in sessions:
+            found = self._found.pop((session.id, hash(session)), None)
+            facts += self._read(session) if found is None else found
+        return facts
 
     def update(self, update: Update) -> None:
-        pages = {page.title: page for page in update.draft.pages.values()}
-        filed = {source for page in pages.values() for claim in page.claims for source in claim.sources}
-        for fact in update.facts:
-            source = Source.of_turn(fact.session, fact.turn, fact.said_on, fact.role, fact.quote)
-            if source not in filed:
-                title = fact.subjects[0].name
-                if title not in pages:
-                    pages[title] = update.draft.create(title, "profile")
-                pages[title].add(escape(fact.text), [source], "About")
+        if update.facts or update.weakened:
+            Filing(update).run()
+
+    def _read(self, session: Session) -> list[Fact]:
+        passages = list(Selector(self._embedder, Phrases(self._favour)).passages(session))
+        return facts_of(session, passages, self._embedder)

@@ -1,0 +1,171 @@
+"""The statements in a turn, cut free of the greetings, requests and pasted text around them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from brain_pipeline.dream.embedded.words import any_of, listed, specifics
+from brain_pipeline.sessions.sentences import Span, sentence_spans
+
+LONGEST_SENTENCE = 900
+
+_I = r"(?:i|we|my|our|im|ive)\b"
+_QUESTION = (
+    r"(?:(?:can|could|would|will|should|shall|do|does|did|is|are|was|were|am|have|has)(?:n't)? "
+    r"(?:you|u|i|we|it|that|this|there|they|he|she|the|my|these)\b"
+    r"|(?:what|how|why)(?:'?s|'re|'d)?\b(?! (?:i|we)\b)|(?:where|who|when|which \w+|which) (?:should|would|do|can) (?:i|we|you)\b"
+    r"|any (?:\w+ )?(?:tips|ideas?|advice|thoughts|suggest))"
+)
+_ORDER = rf"{any_of(listed('orders'))} (?:me|us|it|that|this|the|a|an|my|him|her|them|you|if|some|out|\w+ me)\b"
+_GIVEN = rf"(?:especially )?(?:considering|given|since|because|seeing as|now that|as)(?: that)? (?={_I})"
+_BOUNDARY = re.compile(
+    rf",? (?=(?:and|but|so|or)(?: then| also| now)?,? (?:(?:i|we|im|you)\b|{_QUESTION}|{_ORDER}|please|no ))"
+    rf"|, (?=(?:(?:and|but|so) )?(?:{_I}|(?:it|they|he|she|this|that's|here's|here is|you|let's|please|thanks)\b"
+    rf"|{_QUESTION}|{_ORDER})|which (?:is|was) (?:so |really |a )?\w+\W*$|{_GIVEN}|right\?)"
+    rf"| (?={_GIVEN})| [-–—]+ |[—;] ?|(?<=[a-z])[-–] |: (?=\D)",
+    re.IGNORECASE,
+)
+_JOINER = re.compile(r"(?:(?:and|but|so|or|then|also|like|maybe),? )*", re.IGNORECASE)
+_ASKS = re.compile(rf"{_QUESTION}|here(?:'s| is| are) (?:my|the|what|an? |some|how)|you know\W*$|right\?", re.I)
+_ORDERS = re.compile(rf"{_ORDER}|please\b|no \w+.* please", re.IGNORECASE)
+_STANDING = re.compile(r"(?i)\b(?:always|never|from now on|in future|going forward|every time|whenever)\b")
+# A request in the form of a statement.
+_WONDERS = re.compile(
+    r"(?:i(?:'m|'d|'ve been| am| was)?|im) (?:(?:just|still|also|kinda|really|a bit|a little) )*"
+    r"(?:not (?:\w+ )?sure|unsure|wonder|curious|(?:want|wanna|need|like|love)(?: to)? (?:make sure|know|ensure|"
+    r"understand|figure|see|check|confirm)|(?:need|want|looking for|could use|appreciate) (?:some |your |a )?"
+    r"(?:help|advice|guidance|tips|suggestions)|hoping you|don't know (?:how|if|wh)|having (?:some )?trouble "
+    r"(?:underst|figur|wrapp)|(?:worried|concerned|stuck)\b)",
+    re.IGNORECASE,
+)
+_GIVENS = re.compile(_GIVEN, re.IGNORECASE)
+_DEPENDENT = re.compile(r"(?i)(?:when|whenever|if|unless|while|although|after|before|once|since|as|because|even)\b")
+_OWN = re.compile(rf"(?i)\b(?:{_I}|me\b|us\b)")
+_YOU = re.compile(r"(?i)\b(?:you|your|y'all)\b")
+# "…but I turned it down" is made of small words, and undoes what came before it.
+_REVERSES = re.compile(r"(?i)\b(?:not|no|against|down|anymore|failed|instead|too|as well)\b|n't\b")
+_FIGURE = re.compile(r"\d")
+_OPENER = rf"{any_of(listed('openers'))}"
+_PLAIN_OPENER = r"(?:and|but|so|also|oh|yeah|yep|btw|fyi|ok|okay|anyway|plus|actually|hey|wow)\b(?! (?:far|much|many))"
+_FRAME = (
+    r"(?:i )?(?:just )?wanted to (?:let you know|tell you|share|mention)(?: that)?(?= (?:i|we|my)\b)|did i mention"
+    r"|(?:please )?(?:remember|note|add|don't (?:let me )?forget)(?: that| (?=the |my |i |we ))|as i (?:said|mentioned)"
+    r"|since we (?:last )?(?:spoke|talked|chatted)(?: last)?|speaking of which|(?:hope|glad) [^,.!-]{3,30}[,-]"
+)
+_OPENING = re.compile(
+    rf"(?:(?:{_OPENER}(?:,? (?-i:[A-Z][a-z]+))?(?:[,!:.…]+| ?[-–—])|{_PLAIN_OPENER}|{_FRAME})[, ]*|[^\w\"“'`($£€¥#@./]+)*",
+    re.IGNORECASE,
+)
+_ATTACHMENT = re.compile(r"\[(?:image|photo|file|attachment|video|audio|pasted)\b[^\]\n]{0,500}\]", re.IGNORECASE)
+# What follows one of these is somebody else's words, or make-believe.
+_HANDS_OVER = re.compile(
+    r"(?i)\b(?:translate|proofread|rewrite|reword|rephrase|shorten|summari[sz]e|paraphrase|reply to|respond to|"
+    r"(?:edit|correct|improve|polish|check|review|read|fix) (?:this|the following)|wrote|sent(?: me)?(?: this)?|"
+    r"(?:this|following|an?|the|his|her|their) (?:e-?mail|message|article|text|post|letter|passage|review))\b"
+    r"[^:\n]{0,80}:(?:\s|$)"
+    r"|(?:^|[.!?,] )(?:let's |please )?(?:pretend|suppose|imagine (?:that|you|i|we)|role-?play|act as|you are an?)\b"
+)
+_NOT_PROSE = re.compile(r"[{}]|;$|=>|==|^\s*[>$|<]|^\W*\d\d:\d\d:\d\d|^\d{4}-\d\d-\d\d[ T]\d|\w\(.*\):$|^\S+ = ")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    start: int
+    end: int
+    text: str
+    # The place of its sentence in the turn.
+    sentence: int
+
+
+def statements(text: str, listeners: Sequence[str] = ()) -> Iterator[Statement]:
+    """`listeners` are the names by which others in the session may be addressed."""
+    # Every change keeps the length, so that places in the copy are places in the text.
+    plain = _ATTACHMENT.sub(lambda match: "\n" * len(match[0]), text).replace("’", "'")
+    if handed := _HANDS_OVER.search(plain):
+        plain = plain[: handed.start()]
+    for place, (start, end) in enumerate(sentence_spans(plain, code=False)):
+        if end - start > LONGEST_SENTENCE or _NOT_PROSE.search(plain[start:end]):
+            continue
+        start, end = _unaddressed(plain, start, end, listeners)
+        for first, last in _runs(plain, start, end):
+            yield Statement(first, last, text[first:last], place)
+
+
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip("\"'”*!) ").endswith(("?", "？", "؟"))
+
+
+def _past(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
+    return match.end() if (match := pattern.match(text, start, end)) else start
+
+
+def _unaddressed(text: str, start: int, end: int, listeners: Sequence[str]) -> Span:
+    """A sentence without its "Thanks, Mel," or its ", Mel!"."""
+    start = _past(_OPENING, text, start, end)
+    for name in listeners:
+        if text.startswith((f"{name},", f"{name} -", f"{name}!"), start, end):
+            start = _past(_OPENING, text, start + len(name), end)
+        if (bare := text[start:end].rstrip(".!")).endswith(f", {name}"):
+            end = start + len(bare) - len(name) - 2
+    return start, end
+
+
+def _clauses(text: str, start: int, end: int) -> Iterator[Span]:
+    for boundary in _BOUNDARY.finditer(text, start, end):
+        before = text[start : boundary.start()]
+        inside = before.count("(") > before.count(")") or before.count('"') % 2 or before.count("`") % 2
+        if before and not inside:
+            yield start, boundary.start()
+            start = boundary.end()
+    if start < end:
+        yield start, end
+
+
+def _runs(text: str, start: int, end: int) -> Iterator[Span]:
+    """Each run of clauses that state something."""
+    run: list[Span] = []
+    asking = False
+    for first, last in _clauses(text, start, end):
+        bare = _past(_JOINER, text, first, last)
+        clause = text[bare:last]
+        if _asks(clause, follows=bool(run), closes_question=last == end and is_question(clause)):
+            yield from _trimmed(text, run, cut=True)
+            run, asking = [], True
+        elif run:
+            run.append((first, last))
+        elif not asking:
+            run = [(bare, last)]
+        elif _GIVENS.match(clause) or (_OWN.match(clause) and not is_question(clause)):
+            run = [(_past(_GIVENS, text, bare, last), last)]
+    yield from _trimmed(text, run, cut=False)
+
+
+def _asks(clause: str, *, follows: bool, closes_question: bool) -> bool:
+    if _ASKS.match(clause) or (closes_question and not _GIVENS.match(clause) and not _OWN.match(clause)):
+        return True
+    if _WONDERS.match(clause):
+        return follows and not _FIGURE.search(clause)
+    return follows and bool(_ORDERS.match(clause)) and not _STANDING.search(clause)
+
+
+def _trimmed(text: str, run: list[Span], *, cut: bool) -> Iterator[Span]:
+    """A run without the clauses at either end that say nothing, such as "it was great"."""
+
+    def is_idle(span: Span) -> bool:
+        clause = text[_past(_JOINER, text, *span) : span[1]]
+        if _DEPENDENT.match(clause) or _STANDING.search(clause) or _REVERSES.search(clause):
+            return False
+        return not specifics(clause) or bool(_YOU.match(clause) and not _OWN.search(clause))
+
+    while len(run) > 1 and is_idle(run[-1]) and not _DEPENDENT.match(text, *run[-2]):
+        run.pop()
+    while len(run) > 1 and is_idle(run[0]) and _OWN.match(text, _past(_JOINER, text, *run[1])):
+        run[:2] = [(_past(_JOINER, text, *run[1]), run[1][1])]
+    if not run:
+        return
+    start, end = run[0][0], run[-1][1]
+    if cut and len(run) == 1:
+        start = _past(_GIVENS, text, start, end)
+        if _DEPENDENT.match(text, start, end):
+            return
+    yield start, start + len(text[start:end].rstrip(",;:?-–— "))

@@ -1,0 +1,83 @@
+"""A page's summary, aliases and title, drawn from its current claims so that nothing forgotten lingers in them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from brain_pipeline.dream.embedded.attributes import others_in
+from brain_pipeline.dream.embedded.extraction import OWNER
+from brain_pipeline.dream.embedded.filed import day_of, said
+from brain_pipeline.dream.embedded.placement import ABOUT
+from brain_pipeline.dream.embedded.themes import THEMES
+from brain_pipeline.dream.embedded.words import shortened, specifics
+from brain_pipeline.wiki.body import Claim
+from brain_pipeline.wiki.page import Page
+
+_SUMMARY_CHARACTERS = 170
+_OWN_NAME = re.compile(r"(?:^|, )(?:I['’]m|I am|[Mm]y name is) ([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?=[,.]| and )")
+_NATIONALITY = re.compile(r"(?:ish|ese|[ci]an|ch)$")
+
+
+def describe(page: Page, wordings: Sequence[str], *, keep_summary: bool) -> None:
+    text = "\n".join(claim.text for claim in page.claims)
+    if page.kind == "profile" and page.name == OWNER.lower() and not keep_summary:
+        names = (match[1] for claim in _current(page) if (match := _OWN_NAME.search(said(claim))))
+        page.retitle(next((name for name in names if not _NATIONALITY.search(name) or " " in name), "About me"))
+    own = page.aliases if keep_summary else []
+    named = [name for name in (*page.aliases, *wordings) if name in own or re.search(rf"\b{re.escape(name)}\b", text)]
+    if not keep_summary and page.kind == "person" and page.title.partition(" (")[0] not in text and named:
+        page.retitle(max(named, key=len))
+    aliases = [name for name in dict.fromkeys(named) if name.casefold() != page.title.casefold()]
+    if aliases != page.aliases:
+        page.set("aliases", aliases)
+    if not keep_summary:
+        page.set("summary", summary_of(page))
+
+
+def summary_of(page: Page) -> str:
+    claims = _current(page)
+    if not claims:
+        return f"Earlier statements about {page.title}."
+    if page.kind == "profile":
+        chosen = [claim for claim in claims if claim.section == ABOUT] or _most_typical(claims)
+    elif page.kind in ("preferences", "learning"):
+        chosen = claims
+    else:
+        chosen = sorted(_most_typical(claims), key=lambda claim: -_defines(page, said(claim)))
+    themes = Counter(claim.section for claim in claims if claim.section in THEMES)
+    lead = ", ".join(theme.lower() for theme, _ in themes.most_common(3)).capitalize() + ". " if len(themes) > 1 else ""
+    summary = lead + said(chosen[0])
+    for claim in chosen[1:3]:
+        if len(summary) + len(said(claim)) < _SUMMARY_CHARACTERS:
+            summary += f" {said(claim)}"
+    return shortened(summary, _SUMMARY_CHARACTERS)
+
+
+def _current(page: Page) -> list[Claim]:
+    """The newest first."""
+    return sorted((claim for claim in page.claims if not claim.superseded), key=day_of, reverse=True)
+
+
+def _most_typical(claims: list[Claim]) -> list[Claim]:
+    """Those first that share most words with the rest, and fit in a summary."""
+    words = {claim: specifics(said(claim)) for claim in claims}
+    counts = Counter(word for found in words.values() for word in found)
+
+    def typicality(claim: Claim) -> float:
+        shared: float = sum(min(counts[word], 4) ** 0.5 for word in words[claim]) / (len(words[claim]) + 3)
+        return shared - (len(said(claim)) > _SUMMARY_CHARACTERS) - said(claim).startswith("Asked “")
+
+    return sorted(claims, key=typicality, reverse=True)
+
+
+def _defines(page: Page, text: str) -> int:
+    """How plainly a sentence says who or what the page's subject is."""
+    name = page.title.split()[0] if page.kind == "person" else page.title.partition(":")[0]
+    at = text.casefold().find(name.casefold())
+    if at < 0:
+        return 0
+    before, after = text[max(0, at - 30) : at], text[at + len(name) :][:45]
+    introduces = bool(re.match(r"(?: \w+)?(?: is|, (?:an?|who|my|our|s?he))\b", after))
+    if page.kind == "person":
+        return 1 + 2 * bool(others_in(before + after)) + introduces + (at < 80)
+    return 1 + introduces + bool(re.search(r"(?i)\b(?:build|start|open|writ|launch|planning|working on)", before))

@@ -1,0 +1,85 @@
+"""Keeping pages short, and the index to what is still alive."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from datetime import date, timedelta
+
+from brain_pipeline.dream.embedded.filed import Filed, day_of, said
+from brain_pipeline.dream.embedded.placement import ABOUT
+from brain_pipeline.dream.embedded.shelves import PART_OF, Shelves, part_title
+from brain_pipeline.wiki.draft import Draft
+from brain_pipeline.wiki.page import Page
+
+MOST_WORDS = 800
+
+_SMALLEST_PART = 4
+_WORDS_OF_A_PERIOD = 600
+_IDLE = timedelta(days=365)
+_IDLE_ONCE_FINISHED = timedelta(days=60)
+# Age is measured from the day on which this many pages had yet to be last updated, so that one session after a long
+# silence does not archive a whole wiki.
+_PAGES_SINCE = 3
+_FINISHED = re.compile(r"(?i)\b(?:finished|completed|shipped|submitted|wrapped up|abandoned|cancell?ed|shut down)\b")
+
+
+def _words(claims: Collection[Filed]) -> int:
+    return sum(len(filed.claim.markdown.split()) for filed in claims)
+
+
+def split(page: Page, shelves: Shelves, themes_of: Callable[[Page], dict[Filed, str | None]]) -> None:
+    """Move the largest themes of a long page to pages of their own, and if that is not enough, its oldest claims."""
+    excess = sum(len(claim.markdown.split()) for claim in page.claims) - MOST_WORDS
+    if excess <= 0:
+        return
+    themes = {filed: theme for filed, theme in themes_of(page).items() if filed.claim.section != ABOUT}
+    groups: dict[str, list[Filed]] = defaultdict(list)
+    for filed, theme in themes.items():
+        if theme and not page.field(PART_OF):
+            groups[theme].append(filed)
+    for theme, group in sorted(groups.items(), key=lambda item: (-_words(item[1]), item[0])):
+        if excess > 0 and _SMALLEST_PART <= len(group) <= len(page.claims) - _SMALLEST_PART:
+            part = shelves.part(page, theme) or shelves.new_part(page, part_title(page, theme))
+            _move(group, shelves.touch(part))
+            excess -= _words(group)
+            split(part, shelves, themes_of)
+    left = sorted((filed for filed in themes if filed.page is page), key=lambda filed: day_of(filed.claim))
+    while excess > 0 and len(left) >= 2 * _SMALLEST_PART:
+        size = _SMALLEST_PART
+        while _words(left[:size]) < _WORDS_OF_A_PERIOD and size < len(left) // 2:
+            size += 1
+        period, left = left[:size], left[size:]
+        days = dict.fromkeys(day_of(filed.claim) or "undated" for filed in (period[0], period[-1]))
+        _move(period, shelves.new_part(page, f"{page.title}, {' to '.join(days)}"))
+        excess -= _words(period)
+
+
+def _move(group: list[Filed], to: Page) -> None:
+    places = {claim: place for place, claim in enumerate(group[0].page.claims)}
+    for filed in sorted(group, key=lambda filed: places[filed.claim]):
+        filed.move(to, filed.claim.section)
+
+
+def archive(draft: Draft, touched: Collection[Page]) -> None:
+    """A page that gains a recent claim comes back by the same rule."""
+    for page in touched:
+        page.refresh_updated()
+    days = sorted({page.updated for page in draft.pages.values() if page.updated}, reverse=True)
+    if len(days) < _PAGES_SINCE:
+        return
+    # The first of the month, so that pages are archived together and most Dreams archive none.
+    now = date.fromisoformat(days[_PAGES_SINCE - 1]).replace(day=1)
+    for page in draft.pages.values():
+        if page.updated and page.kind not in ("profile", "preferences") and (page in touched or not page.archived):
+            idle = now - date.fromisoformat(page.updated)
+            is_over = idle > _IDLE or (idle > _IDLE_ONCE_FINISHED and _is_finished(page))
+            if is_over != page.archived:
+                page.set("status", "archived" if is_over else None)
+
+
+def _is_finished(page: Page) -> bool:
+    """Whether the last word on a project is that the project itself is over."""
+    if page.kind != "project":
+        return False
+    latest = (said(claim) for claim in page.claims if day_of(claim) == page.updated)
+    return any(_FINISHED.search(text) and page.title.casefold() in text.casefold() for text in latest)
