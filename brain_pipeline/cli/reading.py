@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from brain_pipeline.brain import Brain
+from brain_pipeline.cli.serving import local_or_remote, server_options
 from brain_pipeline.cli.shared import command, counted, say, say_json
 
 if TYPE_CHECKING:
@@ -43,9 +44,12 @@ def context(brain: Brain, as_json: bool, scope: str) -> None:
 @command
 @click.argument("directory", metavar="DIR", type=_FOLDER)
 @click.option("--budget", type=_size, metavar="SIZE", help="The most it may hold, such as 200kB.  [default: 10MB]")
-def workspace(brain: Brain, as_json: bool, directory: Path, budget: int | None) -> None:
+@server_options
+def workspace(
+    brain: Brain, as_json: bool, directory: Path, budget: int | None, server: str | None, token: str | None
+) -> None:
     """Fill or refresh DIR/memory with the index, the pages, their history, and recent notes and sessions."""
-    written = brain.workspace(directory, budget=budget)
+    written = local_or_remote(brain, server, token).workspace(directory, budget=budget)
     if as_json:
         say_json(written)
     else:
@@ -56,13 +60,14 @@ def workspace(brain: Brain, as_json: bool, directory: Path, budget: int | None) 
 @command
 @click.argument("need")
 @click.option("--into", metavar="DIR", type=_FOLDER, help="Also put the supporting files in DIR/memory.")
-def recall(brain: Brain, as_json: bool, need: str, into: Path | None) -> None:
+@server_options
+def recall(brain: Brain, as_json: bool, need: str, into: Path | None, server: str | None, token: str | None) -> None:
     """Search all memory for NEED, and print a short cited answer with the files that support it."""
-    found = brain.recall(need, into=into)
+    found = local_or_remote(brain, server, token).recall(need, into=into)
     if as_json:
         say_json({"text": found.text, "paths": found.paths, "workspace": found.workspace})
     else:
-        say(found.message(found.workspace.path if found.workspace else str(brain.user.memory)))
+        say(found.message(found.workspace.path if found.workspace else None if server else str(brain.user.memory)))
     if found.workspace:
         _say_kept(found.workspace)
 
