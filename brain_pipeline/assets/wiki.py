@@ -1,6 +1,7 @@
 """From facts to a published wiki, through a stage and its blocking checks."""
 
 import warnings
+from collections.abc import Iterator
 
 import dagster as dg
 
@@ -42,11 +43,12 @@ with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
 
 @dg.multi_asset_check(specs=_CHECK_SPECS)
 @step
-def stage_checks(dream: Dream) -> tuple[dg.AssetCheckResult, ...]:
+def stage_checks(dream: Dream) -> Iterator[dg.AssetCheckResult]:
     stage = dream.stage()
     problems = check_stage(dream.user, stage) if stage else []
     report = write_report(dream.user, "checks", problems)
-    return tuple(
+    # Only from a generator does Dagster take these as results; from a tuple, it records no check at all.
+    return (
         dg.AssetCheckResult(
             check_name=name,
             passed=not count,
