@@ -116,8 +116,8 @@ class CallLog:
                 if spent + most.total > limit:
                     go_on = f"run {when} to go on, or raise it" if most.total <= limit else "raise it"
                     raise BudgetError(
-                        f"stopped at the budget: {spent:,} tokens are spent, the next call may take {most.total:,}, "
-                        f"and model.{name} is {limit:,}; nothing paid for is lost: {go_on} in brain.toml"
+                        f"the budget model.{name} in brain.toml is {limit:,}, {spent:,} tokens are spent, and the "
+                        f"next call may take {most.total:,}; nothing paid for is lost: {go_on}"
                     )
             db.execute(
                 "INSERT INTO model_calls VALUES (?, ?, ?, ?, ?, 'started', ?, 0, ?, 0)",

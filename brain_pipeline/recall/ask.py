@@ -1,7 +1,6 @@
 """The foreground agent: it explores memory and answers with citations that code has found, or says "not known"."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field
 
@@ -12,6 +11,8 @@ from brain_pipeline.models.language import Model, required_model
 from brain_pipeline.models.loop import Step, clipped, explore
 from brain_pipeline.models.quotes import find_quote
 from brain_pipeline.models.request import Request, load_prompt
+from brain_pipeline.recall.memory_agent import extract
+from brain_pipeline.recall.search.results import SearchResult
 from brain_pipeline.recall.tools import found_lines, reading_tools
 from brain_pipeline.sessions.evidence import find_evidence
 from brain_pipeline.sessions.model import now
@@ -21,9 +22,6 @@ from brain_pipeline.wiki.index import grouped, index_line
 from brain_pipeline.wiki.markup import one_line
 from brain_pipeline.wiki.published import Published
 from brain_pipeline.wiki.source import Source
-
-if TYPE_CHECKING:
-    from brain_pipeline.recall.search.results import SearchResult
 
 PROMPT = "prompts/ask.v1.md"
 NOT_KNOWN = "Not known."
@@ -56,14 +54,17 @@ def ask(user: User, question: str) -> Answer:
         return answer(model, store, Draft(Published(user).read()), question, "ask")
 
 
-def synthesise(model: Model, need: str, found: "SearchResult") -> str:
-    """The Memory Agent's synthesis, where there is a model to write it."""
-    with Store(model.user) as store:
-        return str(answer(model, store, Draft(Published(model.user).read()), need, "recall", found))
+def synthesise(model: Model, need: str, found: SearchResult) -> str:
+    """The Memory Agent's synthesis, where there is a model to write it. Reading outlasts an outage or a budget."""
+    try:
+        with Store(model.user) as store:
+            return str(answer(model, store, Draft(Published(model.user).read()), need, "recall", found))
+    except BrainError as error:
+        return f"{extract(need, found)}\nNote: these are search results, since {error}"
 
 
 def answer(
-    model: Model, store: Store, wiki: Draft, question: str, purpose: Purpose, found: "SearchResult | None" = None
+    model: Model, store: Store, wiki: Draft, question: str, purpose: Purpose, found: SearchResult | None = None
 ) -> Answer:
     if not question.strip() or clipped(question, model.room // 2) != question:
         raise BrainError(f"a question needs some words, and at most about {model.room // 2:,} tokens")

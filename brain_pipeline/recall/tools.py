@@ -1,31 +1,22 @@
 """The read-only tools that a model may use on one user's memory."""
 
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, partial
 
-from brain_pipeline.models.loop import Tool, clipped
+from brain_pipeline.models.loop import Tool
+from brain_pipeline.recall.search.results import SearchResult
+from brain_pipeline.recall.search.searcher import Searcher
 from brain_pipeline.sessions.evidence import find_evidence
 from brain_pipeline.sessions.phrases import folded
 from brain_pipeline.sessions.store import Store
-from brain_pipeline.sessions.uri import turn_uri
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.markup import one_line, slug
 from brain_pipeline.wiki.page import Page
 
-if TYPE_CHECKING:
-    from brain_pipeline.recall.search.results import SearchResult
-    from brain_pipeline.recall.search.searcher import Searcher
-
 _MOST_LINES = 40
-_HIT_TOKENS = 200
 
 
 def reading_tools(store: Store, wiki: Draft) -> dict[str, Tool]:
-    @cache
-    def searcher() -> "Searcher":
-        from brain_pipeline.recall.search.searcher import Searcher
-
-        return Searcher(store.user)
+    searcher = cache(partial(Searcher, store.user))
 
     def read(name: str) -> str:
         page = find_page(wiki, name)
@@ -53,13 +44,13 @@ def reading_tools(store: Store, wiki: Draft) -> dict[str, Tool]:
     }
 
 
-def found_lines(found: "SearchResult") -> str:
+def found_lines(found: SearchResult) -> str:
     pages = [f"Page {page.path}: {page.summary}" for page in found.pages]
     hits = [
-        evidence_line(turn_uri(hit.session, hit.turn), hit.date, hit.role, hit.speaker, clipped(hit.text, _HIT_TOKENS))
+        evidence_line(hit.uri, hit.date, hit.role, hit.speaker, hit.excerpt) + " (superseded)" * hit.superseded
         for hit in found.hits
     ]
-    return "\n".join(pages + hits)
+    return "\n".join([*pages, *hits, *found.notes])
 
 
 def evidence_line(uri: str, date: str | None, role: str, speaker: str | None, text: str) -> str:

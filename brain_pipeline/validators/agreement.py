@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from brain_pipeline.sessions.phrases import folded, words
+from brain_pipeline.sessions.phrases import folded, telling_words, words
 from brain_pipeline.validators.days import unfound_dates
 from brain_pipeline.validators.grounds import Grounds, NewClaim, new_claims
 from brain_pipeline.validators.names import unfound_names
@@ -28,10 +28,26 @@ def with_faults(candidate: Candidate) -> Iterator[tuple[NewClaim, str | None]]:
         return names.union(*map(words, people))
 
     for new in new_claims(candidate):
-        if new.page.kind == "preferences" and all(each.evidence.role == "assistant" for each in new.grounds.cited):
-            yield new, "only a person's own words can state their preferences, and this cites only the assistant"
+        if new.is_fragment:
+            yield new, None
+        elif _speaks_for_the_owner(new):
+            yield new, "only a person's own words state their facts and preferences, and this cites only the assistant"
         else:
             yield new, disagreement(new.statement, new.grounds, lambda name: folded(name) in page_names())
+
+
+def _speaks_for_the_owner(new: NewClaim) -> bool:
+    if any(each.evidence.role != "assistant" for each in new.grounds.cited):
+        return False
+    said = folded(new.statement)
+    return new.page.kind == "preferences" or (said.startswith("the user") and "assistant" not in said)
+
+
+def _is_unrelated(statement: str, grounds: Grounds) -> bool:
+    """Even a free paraphrase keeps one of several words."""
+    said = {word[:4] for word in telling_words(statement) - {"user"}}
+    numbers = {word for word in words(statement) if word.isdigit()}
+    return len(said) >= 3 and not (said | numbers) & {word[:4] for word in words(grounds.nearby)}
 
 
 def _never(_: str) -> bool:
@@ -42,6 +58,8 @@ def disagreement(statement: str, grounds: Grounds, is_page_name: Callable[[str],
     """How a statement departs from its evidence, if it plainly does."""
     if lacking := unfound(statement, grounds, is_page_name):
         return f"the cited evidence does not give {', '.join(dict.fromkeys(lacking))}: correct it, or cite what does"
+    if _is_unrelated(statement, grounds):
+        return "the claim has no word in common with the cited evidence: cite what supports it, in its language"
     if grounds.is_english:
         return wrong_negation(statement, " ".join(each.sentences for each in grounds.cited))
     return None

@@ -62,7 +62,7 @@ def unfound_dates(statement: str, grounds: Grounds) -> tuple[list[str], str]:
         return "_"
 
     def check_weekday(match: re.Match[str]) -> str:
-        days = [day for each in grounds.cited for day in (_said(each), *(when.first for when in _whens(each))) if day]
+        days = [day for each in grounds.cited for day in (each.said_on, *(when.first for when in _whens(each))) if day]
         named = re.search(rf"(?i)\b{match[1][:3]}", grounds.nearby)
         if grounds.is_english and not named and _WEEKDAYS.index(match[1]) not in map(date.weekday, days):
             wrong.append(match[0])
@@ -73,17 +73,13 @@ def unfound_dates(statement: str, grounds: Grounds) -> tuple[list[str], str]:
     return wrong, _WEEKDAY.sub(check_weekday, statement)
 
 
-def _said(cited: Cited) -> date | None:
-    return date.fromisoformat(cited.evidence.date) if cited.evidence.date else None
-
-
 def _whens(cited: Cited) -> list[When]:
     texts = (cited.quote, cited.evidence.text, cited.before)
-    return [when for text in texts for when in find_dates(text, _said(cited))]
+    return [when for text in texts for when in find_dates(text, cited.said_on)]
 
 
 def _follows(claimed: _Claimed, cited: Cited, is_english: bool) -> bool:
-    said = _said(cited)
+    said = cited.said_on
     if said and claimed.holds(said):
         return True
     return any(_within(claimed, when) for when in _whens(cited)) or _in_pieces(claimed, cited, is_english)
@@ -99,7 +95,7 @@ def _within(claimed: _Claimed, when: When) -> bool:
 
 def _in_pieces(claimed: _Claimed, cited: Cited, is_english: bool) -> bool:
     """For wording that `find_dates` does not read, such as "18 to 29 May", "the 14th" or another language."""
-    text, said = f"{cited.before}\n{cited.evidence.text}", _said(cited)
+    text, said = f"{cited.before}\n{cited.evidence.text}", cited.said_on
     numbers = numbers_in(text)
     away = claimed.days_from(said) if said else None
 
@@ -108,6 +104,9 @@ def _in_pieces(claimed: _Claimed, cited: Cited, is_english: bool) -> bool:
 
     if str(claimed.year) not in numbers and not near(_WITHOUT_YEAR if is_english else 2 * 366):
         return False
+    years = {number for number in numbers if re.fullmatch(_YEAR, number)}
+    if claimed.year and years and str(claimed.year) not in years:
+        return False
     if claimed.month is None:
         return str(claimed.year) in numbers or not is_english or bool(re.search(rf"\b(?:{_MONTH})\b", text))
     months = {name[:3].title() for name in re.findall(rf"(?i)\b(?:{_MONTH})\b", text) if name != "may"}
@@ -115,9 +114,13 @@ def _in_pieces(claimed: _Claimed, cited: Cited, is_english: bool) -> bool:
     has_month = not is_english or _MONTHS[claimed.month - 1][:3] in months or bool(in_figures)
     if claimed.day is None:
         return has_month
-    if str(claimed.day) in numbers and (has_month or (not months and near(_WITHOUT_MONTH))):
+    has_day = str(claimed.day) in numbers_in(re.sub("[A-Za-z]+", " ", text))
+    if has_day and (has_month or (not months and near(_WITHOUT_MONTH))):
         return True
     year = claimed.year or (said.year if said else None)
-    if not (year and near(_WITHOUT_DAY) and claimed.day <= calendar.monthrange(year, claimed.month)[1]):
+    if not (year and near(_WITHOUT_DAY) and 0 < claimed.day <= calendar.monthrange(year, claimed.month)[1]):
         return False
-    return not is_english or _WEEKDAYS[calendar.weekday(year, claimed.month, claimed.day)].lower() in text.lower()
+    day = date(year, claimed.month, claimed.day)
+    # "Next Friday" may be either of two, but "last Friday" is within the week.
+    is_recent = said is None or (said - day).days <= 8
+    return not is_english or (is_recent and _WEEKDAYS[day.weekday()].lower() in text.lower())

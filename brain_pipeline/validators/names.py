@@ -7,7 +7,7 @@ from brain_pipeline.sessions.phrases import folded
 from brain_pipeline.validators.grounds import Grounds
 
 _WORD = re.compile(r"[^\W\d_]+")
-_OPENS = re.compile(r"""(?:^|[.!?:;(|"“‘«—–*]|\s['-])\s*$""")
+_OPENS = re.compile(r"""(?:^|(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)[.!?:;(|"“‘«—–*]|\s['-])\s*$""")
 _NOT_NAMES = frozenset(
     "i mr mrs ms dr prof am pm user assistant the a an this that these those it he she they we you her his their its "
     "my our your there both each every all some no not one other another in on at by for from with after before "
@@ -16,7 +16,7 @@ _NOT_NAMES = frozenset(
     "wrote".split()
 )
 # A capital says nothing at the start of a sentence, so a word counts there when it acts as the subject.
-_CERTAINLY_SUBJECT = re.compile(r"['’]s\b| (?:is|was|has|will)\b")
+_CERTAINLY_SUBJECT = re.compile(r"['’]s\b| (?:is|was|has|will)\b|, an? | [a-z]+s (?:the|her|his|their) ")
 _PROBABLY_SUBJECT = re.compile(r" (?:[a-z]+(?:[^s\W]s|ed)|had|can|did) ")
 _GERMAN = frozenset("und ich nicht ist das ein eine mit für auf wir dem sich mein meine".split())
 
@@ -41,7 +41,7 @@ def _names(statement: str, grounds: Grounds, is_page_name: Callable[[str], bool]
     for word in _WORD.finditer(statement):
         if not word[0][0].isupper() or len(word[0]) < 2 or word[0].lower() in _NOT_NAMES:
             continue
-        opens = _OPENS.search(statement[max(word.start() - 4, 0) : word.start()])
+        opens = _OPENS.search(statement[max(word.start() - 6, 0) : word.start()])
         if opens and not (is_page_name(word[0]) or (grounds.is_english and _is_subject(word))):
             continue
         if runs and statement[runs[-1][1] : word.start()] in (" ", "-"):

@@ -5,7 +5,7 @@ import re
 _DENIES = r"(?:\b(?:not|never|no|cannot|dont|doesnt|didnt|cant|wont)|n't)"
 # The word that is denied. "Not only" denies nothing, and ", not Tuesday" draws a contrast.
 _DENIED = re.compile(
-    rf"(?<!, ){_DENIES}(?! (?:only|just|sure|wait|believe|wonder|doubt|matter))"
+    rf"(?<!, ){_DENIES}(?! (?:only|just|sure|wait|believe|wonder|doubt|matter|objection|problem))"
     r"(?: (?:a|an|the|any|to|be|been|have|really|even|ever|yet|longer|actually|currently|very|going|my|her|his))*"
     r" ([a-z]{3,})"
 )

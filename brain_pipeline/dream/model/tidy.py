@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 from brain_pipeline.dream.editor import Fact
+from brain_pipeline.dream.embedded.filed import said
 from brain_pipeline.dream.model.handles import is_owners
 from brain_pipeline.sessions.evidence import Evidence
 from brain_pipeline.sessions.uri import session_uri, turn_uri
@@ -52,10 +53,9 @@ def _directory(fact: Fact) -> str | None:
 
 
 def _is_quotation(claim: Claim) -> bool:
-    """Whether a claim is mostly its evidence's own words, as the embedded editor's are."""
-    quotes = map(claim.quote, claim.sources)
-    words = claim.text.lower()
-    return not is_owners(claim) and any(2 * len(q) > len(words) - 30 and q.lower()[:40] in words for q in quotes)
+    """Whether a claim is its evidence's own words, as the embedded editor's are."""
+    is_attributed = not claim.text.endswith(said(claim))
+    return not is_owners(claim) and (is_attributed or claim.text in map(claim.quote, claim.sources))
 
 
 def _drop_replaced_quotations(draft: Draft, before: Mapping[str, str], changed: Sequence[Page]) -> list[Page]:
@@ -76,7 +76,9 @@ def _drop_replaced_quotations(draft: Draft, before: Mapping[str, str], changed: 
     touched = []
     for page in draft.containing(*cited):
         for claim in page.claims:
-            covered = all(is_covered(claim, source.uri, claim.quote(source)) for source in claim.sources)
+            # The question that an answer was joined to need not be cited again.
+            answers = [source for source in claim.sources if not claim.quote(source).endswith("?")] or claim.sources
+            covered = all(is_covered(claim, source.uri, claim.quote(source)) for source in answers)
             if covered and claim not in written and _is_quotation(claim):
                 page.remove(claim)
                 touched.append(page)
