@@ -95,6 +95,6 @@ leave it out: the sessions that your edits do not cite then come back in the nex
 """
 _DELETIONS = "Requests to forget: {deletions:,}. Turns erased: {turns:,}. Do not guess at what fills a gap."
 _FILED = """A session marked "filed" has had its sentences copied onto pages, word for word. Replace those lines with
-claims that connect them, keep their sources, and add what was missed. Lines that cite an `edit` are the owner's own:
-keep them.
+claims that connect them, keep their sources, and add what was missed. Check what was moved to History as well: a
+program judged that too.
 """

@@ -74,7 +74,8 @@ class WikiSources:
             about = path, claim.line, claim.id, claim.text, claim.superseded
             for number in dict.fromkeys(markup.citations(claim.written)):
                 source = page.body.sources[number].source
-                evidence = source.uri, *(source.turn or (None, None)), source.date, source.role
+                turn = None if source.role == "record" else source.turn
+                evidence = source.uri, *(turn or (None, None)), source.date, source.role
                 quote = markup.one_line(claim.quote(source))
                 rows.append((*about, number, *evidence, quote, self._run(path, claim, number)))
         return rows

@@ -61,6 +61,11 @@ class Claim:
         return self.section.lower() == HISTORY.lower()
 
     @property
+    def from_records(self) -> bool:
+        """Whether it rests on connectors alone, whose words anyone may have written."""
+        return bool(self.sources) and all(source.role == "record" for source in self.sources)
+
+    @property
     def untouched(self) -> bool:
         return self._parsed == (self.markdown, self.sources)
 

@@ -48,7 +48,7 @@ def say_verbatim(claim: Claim, sources: list[Source]) -> None:
 
 def summarise_plainly(page: Page) -> None:
     """Replace a summary that may tell of a lost claim with the first claim that is left."""
-    current = (claim.text[:_SUMMARY_LENGTH] for claim in page.claims if not claim.superseded)
+    current = (claim.text[:_SUMMARY_LENGTH] for claim in page.claims if not (claim.superseded or claim.from_records))
     page.set("summary", next(current, page.title))
 
 

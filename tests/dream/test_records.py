@@ -3,9 +3,11 @@ import pytest
 from brain_pipeline import Brain
 from brain_pipeline.connectors.access import Connectors
 from brain_pipeline.control.backup import back_up, restore
+from brain_pipeline.dream.embedded.describing import summary_of
 from brain_pipeline.dream.reports import read_report
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.published import Published, published_commit
+from brain_pipeline.wiki.source import Source
 from tests.connectors.sources import calendar, event, folder, texts
 from tests.support import claims, dream, edit, session, traces
 
@@ -97,6 +99,13 @@ def test_a_line_that_the_owner_moved_to_history_stays_there(user, filed):
     edit(user, PAGE, f"## Calendar\n- {LINE}", f"## History\n- Until 2026-03-02: {LINE}")
     dream(user)
     assert claims(user) == [SAID, f"Until 2026-03-02: {LINE}"]
+
+
+def test_the_embedded_editor_keeps_an_invitations_words_out_of_the_index(user):
+    dream(user, session("s1", SAID))
+    page = Published(user).pages()[0]
+    page.add(LINE, [Source("connector://calendar/a-1", "2026-03-05", "record", "Harbour visit")], "Calendar")
+    assert summary_of(page) == SAID
 
 
 def test_a_documents_sentence_is_filed_as_text_and_follows_the_document(user):

@@ -55,7 +55,8 @@ def summary_of(page: Page) -> str:
 
 def _current(page: Page) -> list[Claim]:
     """The newest first."""
-    return sorted((claim for claim in page.claims if not claim.superseded), key=day_of, reverse=True)
+    claims = (claim for claim in page.claims if not claim.superseded and not claim.from_records)
+    return sorted(claims, key=day_of, reverse=True)
 
 
 def _most_typical(claims: list[Claim]) -> list[Claim]:

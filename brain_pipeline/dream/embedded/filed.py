@@ -62,7 +62,7 @@ class Register:
     def read(self, page: Page) -> None:
         if page.path not in self._read:
             self._read.add(page.path)
-            for claim in page.claims:
+            for claim in [claim for claim in page.claims if not claim.from_records]:
                 self.note(filed := Filed(page, claim))
                 self._on_read(filed)
 
