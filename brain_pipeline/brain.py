@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -163,10 +163,20 @@ class Brain:
         """
         from brain_pipeline.recall.memory_agent import recall, recall_into
 
-        found = self.search(need)
+        found, synthesise = self.search(need), synthesise or self._synthesis()
         if into is None:
             return recall(self.user, need, found, synthesise, held)
         return recall_into(self.user, need, found, synthesise, Path(into))
+
+    def _synthesis(self) -> Synthesis:
+        from brain_pipeline.recall.memory_agent import extract
+
+        if not self.home.settings().model:
+            return extract
+        from brain_pipeline.models.language import required_model
+        from brain_pipeline.recall.ask import synthesise
+
+        return partial(synthesise, required_model(self.user, "`brain recall`"))
 
     def cite(self, uri: str) -> Evidence:
         """The evidence at the address in a page's Sources."""

@@ -54,5 +54,5 @@ def status(user: User) -> Status:
         watched=list(map(str, watched(user))),
         spend=CallLog(user).spend(),
         dropped=len(read_report(user, "dropped")),
-        problems=reported + read_report(user, "failure")[:1] + read_report(user, "hooks"),
+        problems=list(dict.fromkeys(reported + read_report(user, "failure")[:1] + read_report(user, "hooks"))),
     )

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from brain_pipeline.errors import BrainError
 from brain_pipeline.home import User
 from brain_pipeline.recall.budget import clip, tokens
 from brain_pipeline.recall.recalled import as_recalled
@@ -59,7 +58,8 @@ def extract(need: str, found: SearchResult) -> str:
     """The best turns in their own words, each statement once. It cannot invent, and needs no model."""
     if any(note.startswith(NO_GOOD_MATCH) for note in found.notes):
         return "Nothing in memory matches this well."
-    lines, seen, room = [], set(), _SYNTHESIS_TOKENS
+    lines: list[str] = []
+    seen, room = set(), _SYNTHESIS_TOKENS
     for hit in found.hits:
         words = one_line(hit.excerpt).casefold()
         if words in seen or hit.role == "context":
@@ -72,24 +72,11 @@ def extract(need: str, found: SearchResult) -> str:
     return "\n".join([*lines, *(f"Note: {note}." for note in found.notes)])
 
 
-def _synthesis(user: User, need: str, found: SearchResult) -> str:
-    """By the model if one is configured. An agent in mid-task still gets the search's findings when that fails."""
-    if not user.home.settings().model:
-        return extract(need, found)
-    from brain_pipeline.models.language import required_model
-    from brain_pipeline.recall.ask import synthesise
-
-    try:
-        return synthesise(required_model(user, "`brain recall`"), need, found)
-    except BrainError as error:
-        return f"{extract(need, found)}\nNote: no model wrote this, because {error}"
-
-
 def recall(
-    user: User, need: str, found: SearchResult, synthesise: Synthesis | None = None, held: Sequence[str] = ()
+    user: User, need: str, found: SearchResult, synthesise: Synthesis = extract, held: Sequence[str] = ()
 ) -> Recall:
     """The files are those of the turns that the synthesis cites, which a model may have found for itself."""
-    text = synthesise(need, found) if synthesise else _synthesis(user, need, found)
+    text = synthesise(need, found)
     addresses = [word.strip("()[]<>,") for word in text.split() if "brain://sessions/" in word]
     sessions = dict.fromkeys(parsed[0] for address in addresses if (parsed := parse_uri(address)))
     citing = [claim.page for hit in found.hits if hit.uri in addresses for claim in hit.claims]
@@ -103,7 +90,7 @@ def recall(
     return Recall(text, [path for path in wanted if path in files], files)
 
 
-def recall_into(user: User, need: str, found: SearchResult, synthesise: Synthesis | None, sandbox: Path) -> Recall:
+def recall_into(user: User, need: str, found: SearchResult, synthesise: Synthesis, sandbox: Path) -> Recall:
     """Add the supporting files to a sandbox, and refresh those that are there, in one batch."""
     recalled = recall(user, need, found, synthesise, held_paths(sandbox))
     return replace(recalled, workspace=write_files(sandbox, recalled.files, user.home))

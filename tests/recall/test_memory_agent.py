@@ -70,4 +70,4 @@ def test_a_configured_model_writes_the_synthesis_unless_it_fails(brain, model_se
     model_server.script = lambda _: Fault(401)
     fallback = brain.recall("why was Redis dropped?").text
     assert REDIS in fallback
-    assert "no model wrote this" in fallback
+    assert "401" in fallback
