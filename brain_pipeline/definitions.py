@@ -2,16 +2,19 @@
 
 import dagster as dg
 
-from brain_pipeline.assets import evidence, indexes, wiki
+from brain_pipeline.assets import evidence, freshness, indexes, wiki
 from brain_pipeline.assets.job import dream_job
 from brain_pipeline.assets.resource import BrainResource
-from brain_pipeline.sensors.inbox import inbox_sensor
+from brain_pipeline.sensors.health import failure_webhook, freshness_sensor, lost_runs_sensor
+from brain_pipeline.sensors.pruning import prune_runs, pruning_schedule
+from brain_pipeline.sensors.sessions import sessions_sensor, upkeep_schedule
 
 defs = dg.Definitions(
     assets=dg.load_assets_from_modules([evidence, wiki, indexes]),
-    asset_checks=[wiki.stage_checks],
-    jobs=[dream_job],
-    sensors=[inbox_sensor],
+    asset_checks=[wiki.stage_checks, freshness.up_to_date],
+    jobs=[dream_job, prune_runs],
+    sensors=[sessions_sensor, freshness_sensor, lost_runs_sensor, failure_webhook],
+    schedules=[upkeep_schedule, pruning_schedule],
     resources={"brain": BrainResource()},
     # A run's steps share one lock and one loaded model, and a process per step would cost more than the steps do.
     executor=dg.in_process_executor,

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from brain_pipeline.dream.behind import changes, read_mark
 from brain_pipeline.dream.gather import standing_sources
 from brain_pipeline.dream.outcome import DreamResult
 from brain_pipeline.dream.reports import read_report
-from brain_pipeline.home import User
+from brain_pipeline.home import Home, User
 from brain_pipeline.models.calls import CallLog, one_budget
+from brain_pipeline.models.hub import download_model, find_weights
 from brain_pipeline.sessions.ingest import ingest
 from brain_pipeline.wiki.page import is_page
 from brain_pipeline.wiki.published import Published
@@ -37,8 +39,13 @@ def dream(user: User, paths: Sequence[Path], progress: Callable[[str], None]) ->
 
 
 def _run_batches(user: User, progress: Callable[[str], None]) -> DreamResult:
+    if not changes(user, connectors=True):
+        embedded = not read_mark(user) or fetch_embedding_model(user.home)
+        # The model may have arrived just now, which leaves vectors to be added.
+        if not changes(user):
+            return DreamResult(user.name, embedded=embedded)
     progress("Dreaming")
-    from brain_pipeline.jobs import open_instance, run_dream
+    from brain_pipeline.jobs import open_instance, prune_daily, run_dream
 
     with open_instance(user.home) as instance:
         total = run_dream(user, instance)
@@ -46,4 +53,13 @@ def _run_batches(user: User, progress: Callable[[str], None]) -> DreamResult:
             progress(f"Published the newest {total.sessions:,} sessions; {total.waiting:,} to go")
             batch = run_dream(user, instance)
             total = replace(batch, sessions=total.sessions + batch.sessions, facts=total.facts + batch.facts)
+        prune_daily(user.home, instance)
     return total
+
+
+def fetch_embedding_model(home: Home) -> bool:
+    """Whether the model is on this machine, after a try at downloading it if it was not."""
+    name = home.settings().embedding_model
+    if not find_weights(name):
+        download_model(name)
+    return find_weights(name) is not None

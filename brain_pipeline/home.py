@@ -1,11 +1,13 @@
 """Where everything lives: the home, and one user's folder in it."""
 
 import fcntl
+import grp
 import os
 import re
+import stat
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -17,6 +19,8 @@ from brain_pipeline.settings import Settings, load_toml
 FORMAT_VERSION = 1
 
 _USER_NAME = re.compile(r"\w[\w.@+-]{0,63}")
+# New files in such a folder get its group.
+_SHARED_FOLDER = stat.S_ISGID | stat.S_IRWXG
 _held_locks: set[tuple[int, Path]] = set()
 
 
@@ -44,7 +48,10 @@ class Home:
             from platformdirs import user_data_dir
 
             chosen = user_data_dir("brain")
-        return cls(Path(chosen).expanduser().resolve())
+        home = cls(Path(chosen).expanduser().resolve())
+        if home.is_shared():
+            _let_group_write()
+        return home
 
     @property
     def inbox(self) -> Path:
@@ -59,8 +66,26 @@ class Home:
 
     def create(self) -> None:
         # The folders inside are private too, because the home itself may be one that already existed.
-        for folder in (self.path, self.inbox, self.path / "users"):
+        folders = [self.inbox, self.path / "dagster", self.path / "users"]
+        for folder in (self.path, *folders):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if (group := self.settings().group) is not None:
+            _let_group_write()
+            if not self.is_shared() or (self.path / "users").stat().st_gid != _group_id(group):
+                own_files = [self.path / ".home.flock", self.path / "brain.toml", self.warehouse]
+                inside = [path for folder in folders for path in folder.rglob("*")]
+                # `users` comes last, so that work that was cut short is done again.
+                _share([self.path, *own_files, *inside, *folders], _group_id(group))
+
+    def is_shared(self) -> bool:
+        """Whether the `group` setting has been applied. Unlike reading the settings, this costs a reader nothing."""
+        users = self.path / "users"
+        return users.exists() and users.stat().st_mode & _SHARED_FOLDER == _SHARED_FOLDER
+
+    def share(self, folder: Path) -> None:
+        """In a shared home, open to the group what a library has made with modes of its own."""
+        if self.is_shared() and folder.is_relative_to(self.path):
+            _share([folder, *folder.rglob("*")], (self.path / "users").stat().st_gid)
 
     def lock(self) -> AbstractContextManager[None]:
         """A brief lock on what all users share."""
@@ -80,6 +105,10 @@ class Home:
 
     def user_names(self) -> list[str]:
         return sorted(stamp.parent.name for stamp in self.path.glob("users/*/format"))
+
+    def everyone(self) -> list[str]:
+        """The users who have data or an inbox folder."""
+        return sorted(filter(is_user_name, {*self.user_names(), *(folder.name for folder in self.inbox.glob("*/"))}))
 
 
 @dataclass(frozen=True)
@@ -152,6 +181,39 @@ class User:
         """
         self.create()
         return _locked(self.path / f".{name}.flock")
+
+    def is_dreaming(self) -> bool:
+        """Whether any process holds the `dream` lock."""
+        try:
+            with (self.path / ".dream.flock").open() as stream:
+                fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+
+def _let_group_write() -> None:
+    os.umask(os.umask(0o007) & ~0o070)
+
+
+def _group_id(group: str | int) -> int:
+    try:
+        return int(group) if str(group).isdecimal() else grp.getgrnam(str(group)).gr_gid
+    except KeyError:
+        raise BrainError(f"brain.toml: group: this machine has no group {group!r}") from None
+
+
+def _share(paths: Iterable[Path], group: int) -> None:
+    """Give a group the owner's rights to those of `paths` that this account may change."""
+    for path in paths:
+        with suppress(FileNotFoundError):
+            status = path.lstat()
+            if not stat.S_ISLNK(status.st_mode) and os.geteuid() in (0, status.st_uid):
+                mode = stat.S_IMODE(status.st_mode) | (status.st_mode & stat.S_IRWXU) >> 3
+                os.chown(path, -1, group)
+                path.chmod(mode | _SHARED_FOLDER if stat.S_ISDIR(status.st_mode) else mode)
 
 
 @contextmanager

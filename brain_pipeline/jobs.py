@@ -1,42 +1,22 @@
 """Running the Dream job in this process, on the home's own Dagster instance."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 
 import dagster as dg
 
 from brain_pipeline.assets.resource import users
 from brain_pipeline.definitions import defs
+from brain_pipeline.deployment.instance import open_instance
 from brain_pipeline.dream.outcome import DreamResult
 from brain_pipeline.dream.reports import read_report
 from brain_pipeline.errors import BrainError
-from brain_pipeline.files import write_atomically
 from brain_pipeline.home import Home, User
+from brain_pipeline.sensors.pruning import prune
 
+__all__ = ["open_instance", "prune_daily", "run_dream"]
 
-def instance_folder(home: Home) -> Path:
-    """`$DAGSTER_HOME` if it is set, else a folder in the home with Brain's own `dagster.yaml`."""
-    if chosen := os.environ.get("DAGSTER_HOME"):
-        return Path(chosen).expanduser()
-    folder = home.path / "dagster"
-    if not (folder / "dagster.yaml").exists():
-        home.create()
-        write_atomically(folder / "dagster.yaml", files("brain_pipeline").joinpath("dagster.yaml").read_bytes())
-    return folder
-
-
-@contextmanager
-def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
-    folder = instance_folder(home)
-    # Dagster creates its SQLite tables on first use, and two processes that do so at once collide.
-    with home.lock():
-        instance = dg.DagsterInstance.from_config(str(folder))
-    with instance:
-        yield instance
+_DAY_SECONDS = 24 * 3600
 
 
 @cache
@@ -52,7 +32,9 @@ def run_dream(user: User, instance: dg.DagsterInstance) -> DreamResult:
         "resources": {"brain": {"config": {"home": str(user.home.path), "batched": True}}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
-    run = _job().execute_in_process(config, instance, partition_key=user.name, raise_on_error=False)
+    # Only the daemon's own runs can be retried by it.
+    tags = {"dagster/max_retries": "0"}
+    run = _job().execute_in_process(config, instance, partition_key=user.name, raise_on_error=False, tags=tags)
     if not run.success:
         raise BrainError(_cause(user, run))
     metadata = {
@@ -73,8 +55,18 @@ def run_dream(user: User, instance: dg.DagsterInstance) -> DreamResult:
     )
 
 
+def prune_daily(home: Home, instance: dg.DagsterInstance) -> None:
+    """For a home that never runs the daemon, and so never the schedule."""
+    stamp = home.path / "dagster" / "pruned"
+    with home.lock():
+        if stamp.exists() and time.time() - stamp.stat().st_mtime < _DAY_SECONDS:
+            return
+        stamp.touch()
+    prune(instance, home)
+
+
 def _cause(user: User, run: dg.ExecuteInProcessResult) -> str:
-    if any(not check.passed for check in run.get_asset_check_evaluations()):
+    if any(check.blocking and not check.passed for check in run.get_asset_check_evaluations()):
         problems = read_report(user, "checks")
         more = f" (and {len(problems) - 1} more in {user.reports / 'checks.txt'})" if len(problems) > 1 else ""
         return f"nothing was published: {problems[0]}{more}"

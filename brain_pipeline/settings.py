@@ -48,11 +48,41 @@ class ModelSettings:
 
 
 @dataclass(frozen=True)
+class PipelineSettings:
+    """The `[pipeline]` table: how the sensors and the run queue behave."""
+
+    __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
+
+    # How long a file must have stayed as it is before the sensor asks for a Dream.
+    inbox_quiet_seconds: float = 3
+    watched_quiet_seconds: float = 30
+    # A session that never goes quiet is read after this long.
+    longest_wait_seconds: float = 600
+    # The freshness check fails for a user who has been behind for this long.
+    stale_after_seconds: float = 900
+    concurrent_runs: int = 4
+    keep_runs_days: float = 30
+    failure_webhook: str | None = None
+
+    def __post_init__(self) -> None:
+        waits = (self.inbox_quiet_seconds, self.watched_quiet_seconds, self.longest_wait_seconds)
+        if not all(0 <= time <= 1e6 for time in (*waits, self.stale_after_seconds)) or self.concurrent_runs < 1:
+            raise ValueError("times should be from 0 to 1000000 seconds, and concurrent_runs at least 1")
+        if not 0 <= self.keep_runs_days <= 10_000:
+            raise ValueError("keep_runs_days should be from 0 to 10000")
+        if self.failure_webhook and not self.failure_webhook.startswith(("http://", "https://")):
+            raise ValueError("failure_webhook should start with http:// or https://")
+
+
+@dataclass(frozen=True)
 class Settings:
     __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
 
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     model: ModelSettings | None = None
+    pipeline: PipelineSettings = PipelineSettings()
+    # A Unix group, by name or number, whose members share the home. Without it the home is its owner's alone.
+    group: str | int | None = None
 
 
 def load_toml(path: Path, shape: type[Shape]) -> Shape:

@@ -5,6 +5,7 @@ import dagster as dg
 from brain_pipeline.assets.evidence import raw_sessions
 from brain_pipeline.assets.resource import step, users
 from brain_pipeline.assets.wiki import published_brain
+from brain_pipeline.code_version import code_version
 from brain_pipeline.dream.editor import Metered
 from brain_pipeline.dream.phases import Dream
 from brain_pipeline.dream.work import Work
@@ -14,7 +15,13 @@ from brain_pipeline.warehouse.tables import write_tables
 
 # It does not depend on the wiki, so a rejected Dream still leaves new sessions searchable. Its low priority lets it
 # run last, when there are summaries and pages to add.
-@dg.asset(partitions_def=users, group_name="recall", deps=[raw_sessions], op_tags={"dagster/priority": "-1"})
+@dg.asset(
+    partitions_def=users,
+    group_name="recall",
+    deps=[raw_sessions],
+    op_tags={"dagster/priority": "-1"},
+    code_version=code_version("recall/search", "models"),
+)
 @step
 def search_index(dream: Dream) -> dg.MaterializeResult[None]:
     """Keywords and embeddings of every turn, summary and published page."""
@@ -30,7 +37,13 @@ def search_index(dream: Dream) -> dg.MaterializeResult[None]:
     )
 
 
-@dg.asset(partitions_def=users, group_name="analytics", deps=[published_brain], kinds={"parquet", "duckdb"})
+@dg.asset(
+    partitions_def=users,
+    group_name="analytics",
+    deps=[published_brain],
+    kinds={"parquet", "duckdb"},
+    code_version=code_version("warehouse"),
+)
 @step
 def lineage(dream: Dream) -> dg.MaterializeResult[None]:
     """Parquet tables behind the DuckDB views that lead from a claim to its fact, turn, run and commit."""

@@ -16,7 +16,13 @@ from brain_pipeline.validators.checks import CHECKS, count_by_check
 from brain_pipeline.wiki.published import published_commit
 
 
-@dg.asset(partitions_def=users, group_name="wiki", deps=[extracted_facts], kinds={"markdown"}, code_version=code_version("dream", "models", "wiki"))
+@dg.asset(
+    partitions_def=users,
+    group_name="wiki",
+    deps=[extracted_facts],
+    kinds={"markdown"},
+    code_version=code_version("dream", "models", "wiki"),
+)
 @step
 def wiki_pages(dream: Dream) -> dg.MaterializeResult[None]:
     """A stage: the last wiki, updated with the new facts. Nothing in it is published yet."""
@@ -26,7 +32,9 @@ def wiki_pages(dream: Dream) -> dg.MaterializeResult[None]:
     )
 
 
-@dg.asset(partitions_def=users, group_name="wiki", deps=[wiki_pages], kinds={"markdown"}, code_version=code_version("wiki"))
+@dg.asset(
+    partitions_def=users, group_name="wiki", deps=[wiki_pages], kinds={"markdown"}, code_version=code_version("wiki")
+)
 @step
 def index_md(dream: Dream) -> dg.MaterializeResult[None]:
     """The stage's `index.md`: one line for every page."""
@@ -58,7 +66,13 @@ def stage_checks(dream: Dream) -> Iterator[dg.AssetCheckResult]:
     )
 
 
-@dg.asset(partitions_def=users, group_name="wiki", deps=[index_md], kinds={"git"}, code_version=code_version("gate", "validators"))
+@dg.asset(
+    partitions_def=users,
+    group_name="wiki",
+    deps=[index_md],
+    kinds={"git"},
+    code_version=code_version("gate", "validators"),
+)
 @step
 def published_brain(dream: Dream) -> dg.MaterializeResult[None]:
     """The wiki that agents read: the stage, checked again and committed to `memory/knowledge/`."""

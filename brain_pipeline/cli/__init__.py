@@ -28,6 +28,8 @@ _COMMANDS = {
     "log": "inspecting",
     "check": "inspecting",
     "status": "inspecting",
+    "ui": "operating",
+    "worker": "operating",
     "sql": "analysing",
     "serve": "serving",
     "token": "serving",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from brain_pipeline.dream.agent_cursor import read_by_agent
+from brain_pipeline.dream.redo import redos
 from brain_pipeline.files import digest
 from brain_pipeline.gate.edits import EDIT_SOURCE
 from brain_pipeline.home import User
@@ -50,7 +51,8 @@ def orient(user: User, recipe: str, *, batched: bool = False) -> Orientation:
     cursor = history.consumed(user, base)
     with Store(user) as store:
         catalogue = [info for info in store.catalogue() if info.source != EDIT_SOURCE]
-    keys = {info.id: f"{info.digest}.{digest(recipe)[:8]}" for info in catalogue}
+    version = digest(recipe, *redos(user))[:8]
+    keys = {info.id: f"{info.digest}.{version}" for info in catalogue}
     seen = {info.id: cursor.pop(history.input_id(info.id), None) for info in catalogue}
     unread = (info for info in catalogue if not read_by_agent(seen[info.id], info.digest))
     pending = [info for info in unread if seen[info.id] != keys[info.id]]
