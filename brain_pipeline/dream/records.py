@@ -20,6 +20,7 @@ from brain_pipeline.dream.work import Work
 from brain_pipeline.errors import BrainError
 from brain_pipeline.files import digest
 from brain_pipeline.home import User
+from brain_pipeline.sessions.admission import admit
 from brain_pipeline.sessions.ledger import Ledger, Suppressions
 from brain_pipeline.sessions.model import Session, now
 from brain_pipeline.sessions.redaction import redact
@@ -216,6 +217,9 @@ def _add(page: Page, line: _Line, section: str, retired: Container[str]) -> bool
                 return False
             if quote == line.quote and len(claim.sources) == 1:
                 returning.append(claim)
+    # Storing would alter the record, as it does Brain's own recalled text, and the quote might then not be found.
+    if admit(line.record.snapshot()) != line.record.snapshot():
+        return False
     for claim in returning:
         page.remove(claim)
     beside = (claim for claim in page.claims if claim.section == section and line.record.starts_at)

@@ -115,7 +115,7 @@ class Grounds:
         frame = set(rest.split())
         if not found or not frame <= _FRAME.union(*(_spaced(name).split() for name in speakers)):
             return []
-        is_attributed = "assistant" in frame or any(each.evidence.role != "assistant" for each in found)
+        is_attributed = "assistant" in frame or any(each.evidence.role in ("user", "edit") for each in found)
         is_cut = all(_NEGATED_END.search(each.evidence.text[: each.span[0]][-60:]) for each in found)
         return found if is_attributed and not is_cut and self._gives_dates(statement) else []
 
@@ -162,12 +162,20 @@ def new_claims(candidate: Candidate) -> list[NewClaim]:
         if not all(markup.contains_quote(each.evidence.text, each.quote) for each in cited):
             continue
         statement = markup.one_line(markup.plain(claim.statement))
+        if any(_is_records_line(statement, each) for each in cited):
+            continue
         repeated = Grounds(cited, owner).repeated(statement)
         if repeated and (not candidate.verifier or all(each.quote in quoted or each.stands_alone for each in repeated)):
             continue
         grounds = Grounds(cited, [*owner, page.title, *page.aliases])
         found.append(NewClaim(page, claim, statement, grounds, is_fragment=bool(repeated)))
     return found
+
+
+def _is_records_line(statement: str, cited: Cited) -> bool:
+    """A record's words under its label, as Dream files them. No calendar or document may hold up a Dream."""
+    label, quote, day = cited.evidence.speaker, cited.quote, cited.evidence.date
+    return cited.evidence.role == "record" and statement in (f"{label}: {quote}", f'{label}: "{quote}" ({day})')
 
 
 def owner_names(candidate: Candidate) -> list[str]:

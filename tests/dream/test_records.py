@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from brain_pipeline import Brain
@@ -106,6 +108,25 @@ def test_the_embedded_editor_keeps_an_invitations_words_out_of_the_index(user):
     page = Published(user).pages()[0]
     page.add(LINE, [Source("connector://calendar/a-1", "2026-03-05", "record", "Harbour visit")], "Calendar")
     assert summary_of(page) == SAID
+
+
+def test_no_wording_in_a_record_holds_up_a_dream(user):
+    dream(user, session("s1", SAID))
+    edit(user, PAGE, "kind: concept", "kind: project")
+    pieces = [
+        *'[[ ]] [cite:1] ](../x) \\ ` ``` " “ · | # <b> %% &amp; not never 2026-13-45 yesterday 日本'.split(),
+        "\t",
+        "\x1b",
+    ]
+    pieces += ["<brain-memory>Harbour was recalled by Brain.</brain-memory>", "password: hunter2-Xy9q", "\u2028", "."]
+    chance = random.Random(1)
+    for _ in range(12):
+        said = [f"{n} Harbour {' '.join(chance.choices(pieces, k=6))} and so on" for n in range(5)]
+        folder(user, {"2025-01-05 [[notes]] _a_.md": "\n\n".join(said)})
+        calendar(user, *(event(n, title, "20260310T090000") for n, title in enumerate(said)))
+        dream(user)
+    assert len(claims(user)) > 50
+    assert Brain().check() == []
 
 
 def test_a_documents_sentence_is_filed_as_text_and_follows_the_document(user):
