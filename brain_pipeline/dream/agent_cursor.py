@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 
-from brain_pipeline.dream.editor import Fact, FactSource, Subject
 from brain_pipeline.files import digest
 from brain_pipeline.sessions.model import Turn
 from brain_pipeline.sessions.store import Store
@@ -49,23 +47,3 @@ def turns_read(store: Store, head: str | None) -> Callable[[str], set[str]]:
         return {turn.id for turn in session.turns[:end] if len(store.wordings(session_id, turn.id)) == 1}
 
     return read
-
-
-@dataclass(frozen=True)
-class UnreadFacts:
-    """The facts of the turns that no agent has read. An editor would file the others a second time."""
-
-    facts: FactSource
-    read: Callable[[str], set[str]]
-
-    def of_sessions(self, session_ids: Sequence[str]) -> list[Fact]:
-        return self._unread(self.facts.of_sessions(session_ids))
-
-    def about(self, names: Sequence[str]) -> list[Fact]:
-        return self._unread(self.facts.about(names))
-
-    def subjects(self) -> list[tuple[Subject, int, int]]:
-        return self.facts.subjects()
-
-    def _unread(self, facts: list[Fact]) -> list[Fact]:
-        return [fact for fact in facts if fact.turn not in self.read(fact.session)]

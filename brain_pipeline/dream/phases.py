@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from brain_pipeline.connectors.allowed import has_connectors
-from brain_pipeline.dream.agent_cursor import UnreadFacts, turns_read
+from brain_pipeline.dream.agent_cursor import turns_read
 from brain_pipeline.dream.editor import Editor, Metered, Update
 from brain_pipeline.dream.orient import Orientation, orient
 from brain_pipeline.dream.records import file_records
@@ -89,8 +89,10 @@ class Dream:
         self.attach()
         with Work(self.user) as work, Store(self.user) as store:
             weakened = sorted({*retract(self.user, draft, orientation), *(work.weakened() & draft.pages.keys())})
-            known = UnreadFacts(work, turns_read(store, orientation.base))
-            self.editor.update(Update(draft, known.of_sessions(orientation.batch), weakened, known, orientation.today))
+            # What an outside agent has read is not filed a second time, but a later statement may still supersede it.
+            read = turns_read(store, orientation.base)
+            facts = [fact for fact in work.of_sessions(orientation.batch) if fact.turn not in read(fact.session)]
+            self.editor.update(Update(draft, facts, weakened, work, orientation.today))
         for path in weakened:
             if path in draft.pages and not draft.pages[path].claims:
                 draft.delete(draft.pages[path])
