@@ -124,6 +124,7 @@ def _put_copy(store: Store, session: Session, digests: list[str], saved_at: floa
             "UPDATE turns SET position = ? WHERE rowid = ?",
             [(positions.get(key), rowid) for rowid, key, position in stored if positions.get(key) != position],
         )
+    was = _digest_of(store, session.id)
     db.execute(
         "REPLACE INTO sessions (id, started_at, title, source, project, forked, updated_at, stored_at, digest, turns,"
         " characters) VALUES (?, ?, ?, ?, ?, ?, ?, ?, '', 0, 0)",
@@ -132,7 +133,11 @@ def _put_copy(store: Store, session: Session, digests: list[str], saved_at: floa
     refresh(store, {session.id, *_share_turns(store, session.id, is_new=not before)})
     if not before:
         return "new"
-    return "unchanged" if (before.turns, before.header) == (live.turns, live.header) else "grown"
+    return "unchanged" if _digest_of(store, session.id) == was else "grown"
+
+
+def _digest_of(store: Store, session_id: str) -> object:
+    return store.db.execute("SELECT digest FROM sessions WHERE id = ?", (session_id,)).fetchall()
 
 
 def _header(session: Session) -> list[str | bool | None]:
