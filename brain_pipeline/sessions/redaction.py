@@ -1,5 +1,6 @@
 """Taking secrets out of text: Kingfisher's rules for providers' keys, and Brain's own for what people type."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -19,6 +20,7 @@ _PUNCTUATION = b",()[]{}<>!?*|" + bytes(range(128, 256))
 _AS_CODE = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _BETWEEN_TEXTS = b"\n\n"
 _PASSES = 4
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def redact(text: str) -> str:
@@ -47,8 +49,8 @@ def redact_all(texts: Sequence[str]) -> list[str]:
 
 
 def storable(text: str) -> bytes:
-    """UTF-8 without the two things that JSON can carry and SQLite or Git cannot: lone surrogates and NULs."""
-    text = text.replace("\0", "")
+    """UTF-8 without lone surrogates and NULs, which cannot be stored, or colour codes, which can hide a key."""
+    text = _COLOUR_CODE.sub("", text.replace("\0", ""))
     try:
         return text.encode()
     except UnicodeEncodeError:

@@ -1,6 +1,7 @@
 """Secrets that a scanner for source code lets through: passwords in prose, assignments, and keys cut short.
 
-Each pattern opens with literal text, which `re` can skip ahead to, and no repetition in it can backtrack far.
+A pattern that searches the whole text opens with fixed letters, which `re` skips ahead to: twenty such patterns are
+faster than one with twenty alternatives. No repetition in them can backtrack far.
 """
 
 import re
@@ -12,12 +13,16 @@ Span = tuple[int, int]
 _LONG_VALUE = 300
 
 # A provider's rule wants the exact length, and sometimes the key's other half. Most of a key is still a secret.
-_KEY = re.compile(
-    rb"(?:sk-|sk_live_|sk_test_|rk_live_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|xai-|hf_|gsk_|npm_"
-    rb"|pypi-|AIza|ya29\.)(?P<body>[\w-]{16,}+)"
-    rb"|A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"
-    rb"|eyJ[\w-]{8,2000}+\.eyJ[\w-]{8,}+(?:\.[\w-]++)?"
-)
+_KEY_PREFIXES = [b"sk(?:-|_live_|_test_)", b"rk_live_", b"whsec_", b"g(?:h[pousr]_|ithub_pat_|lpat-|sk_)", b"hf_"]
+_KEY_PREFIXES += [b"x(?:ox[abeprs]|app|ai)-", b"npm_", b"pypi-", b"AIza", rb"ya29\."]
+_KEYS = [
+    *(re.compile(prefix + rb"([\w-]{16,}+)") for prefix in _KEY_PREFIXES),
+    re.compile(rb"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    re.compile(rb"eyJ[\w-]{8,2000}+\.eyJ[\w-]{8,}+(?:\.[\w-]++)?"),
+    # The tokens of Brain's own server.
+    re.compile(rb"brain_[0-9a-f]++_[0-9a-f]{64}"),
+]
+_AMBIGUOUS_PREFIX = re.compile(rb"sk-(?!ant-|proj-|or-v1-)|hf_|npm_|pypi-|xai-|xapp-")
 _RANDOM_RUN = re.compile(rb"[A-Za-z0-9]{16}|[a-z][A-Z0-9]++[a-z]++[A-Z0-9]")
 _PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -27,12 +32,16 @@ _PRIVATE_KEY = re.compile(
 _URL_PASSWORD = re.compile(rb"://[^\s:/\[\]]{0,200}+:(?!\d{1,5}[/?#,\"'])([^\s\"'<>]{1,200})@(?=[\w\[])")
 
 # The patterns below read lower-cased text. The first finds a word, and the others a value after it.
-_LABEL = re.compile(
-    b"(?:pass(?:word|wd|phrase|code|wort)?|pwd|pw|secret|token|key|credentials?|authorization|bearer|cookie|pin"
-    + "|contraseña|mot de passe|senha|パスワード|暗証番号|密码|密碼|비밀번호)".encode()
-    # Mostly the next word is an ordinary one, and ruling that out here is much faster.
-    + rb"(?![a-z]|(?<!-password) (?!(?:is|was|ist|est|es|for|to|of|on|at)\b)[a-z]++[\s.,])|curl\b|mysql(?:dump)?\b"
-)
+_LABEL_WORDS = ["p(?:ass(?:word|wd|phrase|code|wort)?|wd?|in)", "se(?:cret|nha)", "token", "key", "authorization"]
+_LABEL_WORDS += ["bearer", "c(?:redentials?|ookie|ontraseña)", "mot de passe", "パスワード|暗証番号|密码|密碼|비밀번호"]
+# Mostly the next word is an ordinary one, and ruling that out here is much faster.
+_BEFORE_A_VALUE = rb"(?![a-z]|(?<!-password) (?!(?:is|was|ist|est|es|for|to|of|on|at)\b)[a-z]++[\s.,])"
+_LABELS = [
+    *(re.compile(b"(?:%b)%b" % (word.encode(), _BEFORE_A_VALUE)) for word in _LABEL_WORDS),
+    re.compile(rb"curl\b"),
+    re.compile(rb"sshpass\b"),
+    re.compile(rb"mysql(?:dump)?\b"),
+]
 _VALUE = (
     rb"(?:\\?\"(?P<double>[^\"\n]{1,500}?)\\?\"|'(?P<single>[^'\n]{1,500}+)'|`(?P<ticked>[^`\n]{1,500}+)`"
     # A bare value ends at the next assignment, or at Chinese or Japanese text, which follows without a space.
@@ -44,14 +53,17 @@ _ASSIGNED = re.compile(
 )
 _TOLD = re.compile(
     rb"(?:(?: (?:for|to|of|on|at)(?: [^\s]{1,40}+){1,5}?)?"
-    rb"(?:(?: (?P<verb>is|was)| ist| est| es| to)(?: now| still| just| set to)?:?|(?<=[a-z]):)\s++"
+    rb"(?:(?: (?P<verb>is|was)|'s| ist| est| es| to)(?: now| still| just| set to)?:?|(?<=[a-z]):)\s++"
     + "| ?(?:は|是|为|為|：|는)(?:：|:)? ?)".encode()
     + _VALUE
 )
+_ELEMENT = re.compile(rb">(?P<element>[^\s<]{1,500}+)</")
 _BESIDE = re.compile(rb" " + _VALUE)
-_MYSQL_OPTION = re.compile(rb"[^\n]{0,300}? -p" + _VALUE)
+# Not `-P3306`, which is a port.
+_MYSQL_OPTION = re.compile(rb"[^\n]{0,300}? -p(?!\d{4,5}\s)" + _VALUE)
 _OPTIONS = {
     b"curl": re.compile(rb"[^\n]{0,300}? (?:-u|--user)[ =]?[\"']?(?P<bare>[^\s:\"']{1,100}+:[^\s\"']++)"),
+    b"sshpass": re.compile(rb" -p ?" + _VALUE),
     b"mysql": _MYSQL_OPTION,
     b"mysqldump": _MYSQL_OPTION,
 }
@@ -80,27 +92,26 @@ _ORDINARY = (
     rb"|is|was|now|one|some\w*|any\w*|case|same|different|wrong|right|incorrect|invalid|valid|empty|blank|weak|strong"
     rb"|long|short|safe|secure|secret|private|fine|good|bad|ok|okay|easy|hard|simple|complex|unique|new|old|set|reset"
     rb"|sent|kept|lost|gone|known|unknown|shown|hidden|given|written|forgotten|stolen|here|there|below|above|important"
-    rb"|necessary|mandatory|essential|crucial|present|null|none|[a-z]+(?:ed|ing|ly|[ai]ble))\b"
+    rb"|key|enough|necessary|mandatory|essential|crucial|present|null|none|[a-z]+(?:ed|ing|ly|[ai]ble))\b"
 )
 _PLAIN_PASSWORD = re.compile(rb"(?!correct(?! horse))(?:(?!%b)[a-z]++ ?){1,8}+(?<=[a-z ])(?!-)" % _ORDINARY)
 
 
 def typed_secrets(data: bytes) -> Iterator[Span]:
-    for key in _KEY.finditer(data):
+    for key in (key for pattern in _KEYS for key in pattern.finditer(data)):
         # Inside a word, as in `task-master-ai-server`, or made of words, as in `sk-learn-pipeline-notes`, it is a name.
-        if _starts_word(data, key.start()) and (not key["body"] or _RANDOM_RUN.search(key["body"])):
+        if _starts_word(data, key.start()) and (not _AMBIGUOUS_PREFIX.match(key[0]) or _RANDOM_RUN.search(key[1])):
             yield key.span()
     yield from (key.span() for key in _PRIVATE_KEY.finditer(data) if key[0].count(b"-----") > 2 or key[0][-1:] != b"-")
     yield from (url.span(1) for url in _URL_PASSWORD.finditer(data) if not url[1].startswith((b"${", b"{")))
     lowered, position = data.lower(), 0
-    while label := _LABEL.search(lowered, position):
-        position = label.end()
-        if not (found := _value_after(label)):
+    for label in sorted((label for pattern in _LABELS for label in pattern.finditer(lowered)), key=re.Match.start):
+        if label.start() < position or not (found := _value_after(label)):
             continue
         if span := _secret_in(found, label, data):
             yield span
             position = span[1]
-        elif found.end() - position > _LONG_VALUE:
+        elif found.end() - label.end() > _LONG_VALUE:
             position = found.end()
 
 
@@ -113,7 +124,7 @@ def _value_after(label: re.Match[bytes]) -> re.Match[bytes] | None:
     word = label[0]
     if word in (b"pass", b"pin", b"pw") and not _starts_word(label.string, label.start()):
         return None
-    for pattern in [_OPTIONS[word]] if word in _OPTIONS else [_ASSIGNED, _TOLD, _BESIDE]:
+    for pattern in [_OPTIONS[word]] if word in _OPTIONS else [_ASSIGNED, _TOLD, _BESIDE, _ELEMENT]:
         if found := pattern.match(label.string, label.end()):
             return found
     return None
@@ -144,10 +155,10 @@ def _is_password(value: bytes, label: re.Match[bytes], found: re.Match[bytes], d
     if label[0] == b"pin":
         return value.isdigit() and 4 <= len(value) <= 8 and found.re is not _BESIDE
     if label[0] == b"pass" and not in_a_name:
-        return found.re is _ASSIGNED and _is_mixed(value)
+        return found.re is _ASSIGNED and len(value) >= 6 and _is_mixed(value)
     if found.re is _BESIDE:
         is_option = data.endswith(b"--", 0, label.start()) and not value.startswith(b"-")
-        return is_option or (len(value) >= 6 and _is_mixed(value))
+        return is_option or (len(value) >= 6 and _is_mixed(value) and not re.match(rb"v?\d+\.\d|2FA", value))
     if found.lastgroup != "bare" or _UNLIKE_A_WORD.search(value.rstrip(b"!*").lstrip(b"*")):
         return True
     return found.re is _ASSIGNED and (b"=" in found[0] or _LINE_END.match(data, found.end()) is not None)
@@ -159,14 +170,17 @@ def _is_token(value: bytes, label: re.Match[bytes], found: re.Match[bytes], data
     start, end = label.span()
     is_random = _RANDOM_RUN.search(value) is not None
     # `API_KEY` and `secret key` name a credential. A plain `key` is as often a cache's or a table's.
-    is_named = data[start - 1 : end] == b"_KEY" or _KIND_OF_KEY.search(label.string, max(start - 12, 0), start)
-    if label[0] == b"key" and not is_named:
+    is_credential = label[0] != b"key" or _KIND_OF_KEY.search(label.string, max(start - 12, 0), start) is not None
+    if not is_credential and data[start - 1 : end] != b"_KEY":
         return len(value) >= 24 and is_random and _is_mixed(value) and not _HASH_OR_UUID.fullmatch(value)
     if found.re is not _ASSIGNED:
-        return len(value) >= 16 and _is_mixed(value) and (is_random or _HASH_OR_UUID.fullmatch(value) is not None)
+        is_marked = found.lastgroup != "bare" or (len(value) >= 16 and (is_random or _HASH_OR_UUID.fullmatch(value)))
+        return bool(is_marked) and _is_mixed(value)
     if _WORDS.fullmatch(value):
-        is_setting = found.lastgroup != "bare" or b"=" in found[0]
-        return is_random or (is_setting and (label[0] == b"secret" or data[start - 7 : end].lower() == b"secret_key"))
+        # Plain words count in a setting: the value of a variable in capitals, or of anything called a secret.
+        is_setting = is_credential and (found.lastgroup != "bare" or b"=" in found[0])
+        is_secret = label.string.endswith((b"secret", b"secret_key"), 0, end)
+        return is_random or (is_setting and (is_secret or data[start:end].isupper()))
     return is_random or _is_mixed(value) or (len(value) >= 12 and value.isdigit())
 
 

@@ -131,6 +131,7 @@ def test_forks_and_forks_of_forks_add_only_their_own_turns(user, tmp_path):
         write(tmp_path / "in" / f"{name}.jsonl", jsonl(*rows))
     take(user, tmp_path / "in")
     assert sorted(said(user)) == ["Replayed.", "Second.", "Third.", "We mill rye."]
+    assert take(user, write(tmp_path / "export.jsonl", jsonl(*exported(user)))).unchanged == 4
 
 
 def test_a_half_written_line_is_read_later_and_a_damaged_one_is_counted(user, read):

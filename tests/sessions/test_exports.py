@@ -129,5 +129,10 @@ def test_plain_messages_are_undated_speech_in_any_framing(user, read, content):
     assert [turn["text"] for turn in session["turns"]] == ["We mill rye.", "stock (ok)", "Thanks."]
 
 
+def test_a_message_in_an_unknown_role_is_reported_rather_than_lost(user, tmp_path):
+    path = write(tmp_path / "a.json", {"messages": [*MESSAGES, {"role": "usr", "content": "Typo."}]})
+    assert "the role 'usr'" in ingest(user, [path]).failed[0].cause
+
+
 def test_one_list_of_messages_a_line_is_one_session_a_line(read):
     assert read(jsonl(MESSAGES, [{"role": "user", "content": "Another."}])).new == 2

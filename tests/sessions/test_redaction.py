@@ -18,6 +18,7 @@ def noise(size, alphabet=string.ascii_letters + string.digits):
 KEYS = [
     "sk-" + "ant-api03-" + noise(93) + "AA",
     "sk-" + "ant-api03-" + noise(30),
+    "sk-" + "ant-api03-FAKE-test-key-0123456789",
     "sk-" + "proj-" + noise(70),
     "sk-" + noise(48),
     "gh" + "p_" + noise(36),
@@ -27,6 +28,7 @@ KEYS = [
     "xo" + "xb-123456789012-123456789012-" + noise(24),
     "sk_" + "live_" + noise(24),
     "h" + "f_" + noise(34),
+    "brain" + "_6d65_" + noise(64, "0123456789abcdef"),
     "pp" + "lx-" + noise(48),
     "lin_" + "api_" + noise(40),
     "S" + "G." + noise(22) + "." + noise(43),
@@ -64,6 +66,9 @@ LABELLED = [
     ("my AWS secret key is {}.", noise(20) + "/" + noise(19)),
     ("GAUGE_API_KEY={}", noise(32, "0123456789abcdef")),
     ("api_key: {}", "550e8400-e29b-41d4-a716-446655440000"),
+    ("API_KEY={}", "tulips-in-spring"),
+    ("<password>{}</password>", "tulips"),
+    ("sshpass -p {} ssh mill", "tulips"),
     ("JWT_SECRET={}", "tulips-in-spring"),
     ('const apiToken = "{}";', noise(24)),
 ]
@@ -79,6 +84,7 @@ HARMLESS = [
     "token = auth0.get_token(domain)\nmax_tokens=100000000\napi_key=YOUR_API_KEY",
     "The secret is patience, the key is practice, and the pass is 2,400 metres high.",
     "See https://example.org:8443/people/@ana and git@example.org:ana/gauges.git or ssh://git@example.org/x",
+    "SORT_KEY=created_at\nmysql -h db -P3306 -u root",
     "The file starts with " + BEGIN + " as usual.",
     "私は毎朝走ります 🌊 أنا أحب القهوة",
 ]
@@ -108,7 +114,7 @@ def test_hashes_names_code_and_remarks_survive(text):
 
 
 def test_what_cannot_be_stored_is_replaced_and_hides_no_key():
-    assert redact(f"low \ud83c water {KEYS[4][:9]}\0{KEYS[4][9:]}") == "low \ufffd water [redacted]"
+    assert redact(f"low \ud83c water \x1b[32m{KEYS[4][:9]}\0{KEYS[4][9:]}") == "low \ufffd water [redacted]"
 
 
 FRAGMENTS = [*KEYS, *HARMLESS, *(around.format(secret) for around, secret in LABELLED), "password", "=", '"', BEGIN]

@@ -76,6 +76,11 @@ def _cause(error: Exception) -> str:
     return "the JSON is nested too deeply" if isinstance(error, RecursionError) else "a number in the JSON is too long"
 
 
+def _at_the_end(error: json.JSONDecodeError) -> json.JSONDecodeError:
+    is_cut = error.msg.startswith("Unterminated") or not error.doc[error.pos :].rstrip().endswith(("]", "}"))
+    return json.JSONDecodeError("it ends too early" if is_cut else error.msg, error.doc, error.pos)
+
+
 class _Document:
     """Values that may span lines. The elements of a top-level array are decoded one at a time from a moving window."""
 
@@ -135,7 +140,7 @@ class _Document:
                 if error.pos < len(self._text) - 16 and not error.msg.startswith("Unterminated"):
                     raise
                 if not self._read_more():
-                    raise json.JSONDecodeError("it ends too early", error.doc, error.pos) from error
+                    raise _at_the_end(error) from error
             else:
                 self._advance(end)
                 return value

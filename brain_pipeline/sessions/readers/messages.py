@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from brain_pipeline.errors import BrainError
-from brain_pipeline.sessions.model import Role, Session, Turn
+from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.readers.fields import (
     joined,
     opening_tags,
@@ -15,7 +15,7 @@ from brain_pipeline.sessions.readers.fields import (
     without_tags,
 )
 from brain_pipeline.sessions.readers.interface import Item, Record, if_spoken
-from brain_pipeline.sessions.readers.native import ROLES
+from brain_pipeline.sessions.readers.native import ROLES, known_role
 from brain_pipeline.sessions.readers.source import Source
 from brain_pipeline.sessions.readers.times import moment
 from brain_pipeline.sessions.readers.traces import Call, as_turn, target
@@ -45,19 +45,17 @@ def _conversation(conversation: Record) -> Item:
     return if_spoken(session, _turns(records(conversation["messages"])))
 
 
-def _role(message: Record) -> Role | None:
-    return ROLES.get(string(message.get("role")).strip().lower())
-
-
 def _is_message(message: Record) -> bool:
-    return _role(message) is not None and ("content" in message or "text" in message)
+    return string(message.get("role")).strip().lower() in ROLES and ("content" in message or "text" in message)
 
 
 def _turns(messages: list[Record]) -> list[Turn]:
     steps: list[Turn | Call] = []
     calls: dict[str, Call] = {}
     for message in messages:
-        role, content = _role(message), message.get("content", message.get("text"))
+        # A list of OpenAI's input items also has calls and reasoning, which have no role.
+        role = known_role(string(message["role"])) if message.get("role") else None
+        content = message.get("content", message.get("text"))
         at = moment(message.get("timestamp") or message.get("created_at") or message.get("at"))
         if role in ("user", "assistant") and (text := without_tags(joined(text_parts(content)), _INJECTED)):
             steps.append(Turn("", role, text, at, string(message.get("name") or message.get("speaker")) or None))

@@ -11,8 +11,8 @@ from brain_pipeline.sessions.readers.times import typed_moment
 
 ROLES: dict[str, Role] = {
     **dict.fromkeys(["user", "human"], "user"),
-    **dict.fromkeys(["assistant", "ai", "bot", "model", "agent"], "assistant"),
-    **dict.fromkeys(["tool", "function"], "tool"),
+    **dict.fromkeys(["assistant", "ai", "bot", "model", "agent", "gpt"], "assistant"),
+    **dict.fromkeys(["tool", "function", "ipython", "observation"], "tool"),
     **dict.fromkeys(["context", "system", "developer"], "context"),
     "edit": "edit",
 }
@@ -73,21 +73,26 @@ def _turn(record: object) -> Turn:
     if not isinstance(record, dict):
         raise BrainError('it should be an object with "role" and "text"')
     fields = _lowered(record)
-    if not (role := _label(fields, "role")):
-        raise BrainError('it has no "role"')
-    if role.lower() not in ROLES:
-        shown = repr(role) if len(role) < 100 else "given"
-        raise BrainError(f'the role {shown} is not user, assistant, tool or context; a name goes in "speaker"')
+    role = known_role(_label(fields, "role"))
     if fields.keys().isdisjoint(["text", "content", "message"]):
         raise BrainError('it has no "text"')
     return Turn(
         id=_label(fields, "id") or "",
-        role=ROLES[role.lower()],
+        role=role,
         text=_text(_first(fields, "text", "content", "message")),
         at=typed_moment(_first(fields, *_TIMES)),
         speaker=_label(fields, "speaker", "name"),
         origin=_label(fields, "origin"),
     )
+
+
+def known_role(role: str | None) -> Role:
+    if not role:
+        raise BrainError('it has no "role"')
+    if known := ROLES.get(role.strip().lower()):
+        return known
+    shown = repr(role) if len(role) < 100 else "given"
+    raise BrainError(f'the role {shown} is not user, assistant, tool or context; a name goes in "speaker"')
 
 
 def _text(value: object) -> str:
