@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: install demo test lint lock
+.PHONY: bench bench-peers install integration demo test lint lock
 
 install: $(READY)
 
@@ -29,6 +29,20 @@ lint: $(READY)
 
 test: lint
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+
+# Starts the real daemon, Postgres, Redis and two workers. It installs Debian's packages for what is missing.
+integration: $(READY)
+	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 && command -v redis-server >/dev/null || { \
+		[ "$$(id -u)" = 0 ] || sudo=sudo; $$sudo apt-get update -q && \
+		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qy postgresql redis-server; }
+	$(BIN)/pytest --quiet -m integration tests/integration
+
+# Both take minutes and want an idle machine. ARGS picks parts: make bench ARGS="--turns 10000 --parts python"
+bench: $(READY)
+	$(BIN)/python -m benchmarks.speed sizes $(ARGS)
+
+bench-peers: $(READY)
+	$(BIN)/python -m benchmarks.speed peers "$(or $(DATA),$(error name a data set: make bench-peers DATA=folder))" $(ARGS)
 
 # Needs uv.
 lock:

@@ -2,13 +2,13 @@
 
 import re
 
-# Tokenizers keep a short word whole, and cut capitals, digits and symbols finer.
-_PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[0-9]{1,2}|[!-~\n]")
+# Tokenizers keep a short word whole, and cut capitals finer. Some give every digit and symbol a token.
+_PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[!-~\n가-힣]| (?=[^\x00-\x7f])")
 _CHARACTERS_PER_TOKEN = 4
 
 
 def tokens(text: str) -> int:
-    """A cautious estimate. Outside ASCII a character counts one token, or two in CJK, or three for an emoji."""
+    """A cautious estimate. Outside ASCII a character counts one token, two in CJK, three for Hangul or emoji."""
     beyond_ascii = len(text.encode(errors="replace")) - len(text)
     return max(len(_PIECE.findall(text)) + beyond_ascii, -(-len(text) // _CHARACTERS_PER_TOKEN))
 

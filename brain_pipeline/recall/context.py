@@ -1,8 +1,9 @@
 """`brain context`: what an agent should know before its first message, at a fixed size. It opens only a few pages."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,9 +22,13 @@ from brain_pipeline.wiki.published import Published
 TOKENS = 1500
 
 _LINE_TOKENS = 110
+_INDEX_TOKENS = 45
 # More than a section could ever show. They bound the work on a large brain.
 _MOST_LINES = 120
 _MOST_PAGES = 6
+# Few of the preferences may be in scope, so more of their pages are read.
+_MOST_PAGES_IN_SCOPE = 30
+_OPENING_CLAIMS = 6
 _RECENT_PROJECTS = 60
 _ACTIVE_PROJECTS = 5
 # A Dream takes the newest sessions first, so a statement that is older than this many commits has been filed.
@@ -32,13 +37,12 @@ _RECENT_COMMITS = 50
 T = TypeVar("T")
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Section:
     title: str
     lines: Iterable[str]
-    # The tokens that it is sure of. What the others leave over is then offered to each in turn.
+    # The tokens that it gets in each round.
     share: int
-    shown: list[str] = field(default_factory=list)
 
 
 def context(user: User, directory: Path | None, *, scoped: bool = False) -> str:
@@ -78,11 +82,11 @@ def _everything(published: Published, listed: list[Entry], store: Store, project
     rest = _alternate(_by_group(entry for entry in others if entry not in active))
     return [
         _Section(_titled("The user", profiles), _lines(_spread(profiles)), 260),
-        _Section(_titled("Preferences", preferences), _lines(_newest(preferences)), 320),
+        _Section(_titled("Preferences", preferences), _lines(_newest(preferences[:_MOST_PAGES])), 320),
         _Section(_titled("This project", here), _lines(_spread(here)), 280),
         _Section("Active projects", map(Entry.line, active), 150),
         _Section("Remembered, not filed yet", _remembered(published, store, lambda _: True), 170),
-        _Section(f"Other pages ({len(listed):,} in all)", map(Entry.line, rest), 200),
+        _Section(f"Other pages ({len(listed):,} in all)", (clip(entry.line(), _INDEX_TOKENS) for entry in rest), 200),
     ]
 
 
@@ -90,7 +94,7 @@ def _in_scope(published: Published, listed: list[Entry], store: Store, project: 
     # Titles and summaries cite nothing, so nothing shows that they are in scope.
     _, preferences = _own_pages(published, listed)
     here = _project_pages(published, listed, project)
-    working = _lines(_newest(preferences), lambda claim: project.wording(claim, preference=True))
+    working = _lines(_newest(preferences[:_MOST_PAGES_IN_SCOPE]), lambda claim: project.wording(claim, preference=True))
     own = _lines(_spread(here), lambda claim: project.wording(claim, preference=False))
     return [
         _Section("Working preferences", working, 550),
@@ -140,8 +144,10 @@ def _newest(pages: list[Page]) -> list[Claim]:
 def _spread(pages: list[Page]) -> Iterator[Claim]:
     """The newest claim of every section, then the next of each, so that one busy theme cannot crowd out the rest."""
     sections = (section.claims for page in pages for section in page.body.sections)
-    newest_first = [sorted(claims, key=_said_on, reverse=True) for claims in sections]
-    return (claim for claim in _alternate(newest_first) if not claim.superseded)
+    first, *others = [sorted(claims, key=_said_on, reverse=True) for claims in sections if claims] or [[]]
+    # A page opens with what matters most, such as who someone is.
+    ordered = chain(first[:_OPENING_CLAIMS], _alternate([*others, first[_OPENING_CLAIMS:]]))
+    return (claim for claim in ordered if not claim.superseded)
 
 
 def _by_group(listed: Iterable[Entry]) -> list[list[Entry]]:
@@ -180,14 +186,17 @@ def _remembered(published: Published, store: Store, wanted: Callable[[str | None
 
 
 def _fit(sections: list[_Section], room: int) -> list[str]:
-    queues = [list(dict.fromkeys(clip(line, _LINE_TOKENS) for line in islice(s.lines, _MOST_LINES))) for s in sections]
-    for sharing in (True, False):
-        for section, queue in zip(sections, queues, strict=True):
-            allowance = min(section.share, room) if sharing else room
-            for line in queue[len(section.shown) :]:
-                cost = tokens(f"{line}\n" if section.shown else f"\n## {section.title}\n{line}\n")
-                if cost > allowance:
+    """Deal out the room by shares, round after round, so that what one section does not need goes to the others."""
+    queues = [deque(dict.fromkeys(clip(line, _LINE_TOKENS) for line in islice(s.lines, _MOST_LINES))) for s in sections]
+    shown: list[list[str]] = [[] for _ in sections]
+    for round_number in range(1, TOKENS // min((section.share for section in sections), default=TOKENS) + 1):
+        for section, queue, lines in zip(sections, queues, shown, strict=True):
+            allowance = round_number * section.share - sum(tokens(f"{line}\n") for line in lines)
+            while queue:
+                line = queue[0] if lines else f"\n## {section.title}\n{queue[0]}"
+                if (cost := tokens(f"{line}\n")) > min(allowance, room):
                     break
-                section.shown.append(line)
+                queue.popleft()
+                lines.append(line)
                 allowance, room = allowance - cost, room - cost
-    return [line for section in sections if section.shown for line in ("", f"## {section.title}", *section.shown)]
+    return [line for lines in shown for line in lines]

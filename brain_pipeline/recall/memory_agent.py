@@ -9,6 +9,7 @@ from brain_pipeline.recall.budget import clip, tokens
 from brain_pipeline.recall.recalled import as_recalled
 from brain_pipeline.recall.search.results import Hit, SearchResult
 from brain_pipeline.recall.search.searcher import NO_GOOD_MATCH
+from brain_pipeline.recall.search.terms import keywords
 from brain_pipeline.recall.workspace.memory_files import (
     KNOWLEDGE,
     MemoryFiles,
@@ -23,7 +24,7 @@ from brain_pipeline.wiki.markup import one_line
 # From a need and what a search found for it, to text that cites `brain://` addresses.
 Synthesis = Callable[[str, SearchResult], str]
 
-_SYNTHESIS_TOKENS = 700
+_SYNTHESIS_TOKENS = 1000
 _LINE_TOKENS = 140
 _QUESTION_TOKENS = 40
 _MOST_PAGES = 8
@@ -54,13 +55,22 @@ def hit_line(hit: Hit) -> str:
     return f"- {hit.date or 'undated'}, {hit.speaker or hit.role}{outdated}: {said} {hit.uri}"
 
 
+def _is_small_talk(hit: Hit, asked: set[int]) -> bool:
+    """Search also returns what was said around a match: no claim cites it, and it has no word of the need."""
+    words = " ".join([hit.speaker or "", hit.excerpt, hit.before.text if hit.before else ""])
+    return not hit.claims and asked.isdisjoint(keywords(words))
+
+
 def extract(need: str, found: SearchResult) -> str:
     """The best turns in their own words, each statement once. It cannot invent, and needs no model."""
     if any(note.startswith(NO_GOOD_MATCH) for note in found.notes):
         return "Nothing in memory matches this well."
     lines: list[str] = []
     seen, room = set(), _SYNTHESIS_TOKENS
+    asked = set(keywords(need))
     for hit in found.hits:
+        if lines and _is_small_talk(hit, asked):
+            continue
         words = one_line(hit.excerpt).casefold()
         if words in seen or hit.role == "context":
             continue

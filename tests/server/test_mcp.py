@@ -43,8 +43,7 @@ def test_the_command_serves_six_lean_tools_and_sees_a_publish_without_a_restart(
 
             tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await client.list_tools()).tools]
             assert len(tools) == 6
-            # The estimate counts every bracket and quote of JSON as a token, about half as many again as a tokenizer.
-            assert tokens(json.dumps(tools)) < 1500
+            assert tokens(json.dumps(tools)) <= 1100
             assert "no good match" in await say("search", query="greyhound")
             dream(user, session("pets", "Biscuit is my elderly greyhound."))
             assert "2026-03-01, user: Biscuit is my elderly greyhound." in await say("search", query="greyhound")
