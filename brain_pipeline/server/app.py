@@ -1,6 +1,7 @@
 """The HTTP server: the viewer and the sandboxes' interface, behind one guard."""
 
 import errno
+import logging
 import socket
 from collections.abc import Collection
 
@@ -40,13 +41,18 @@ def _explain(request: Request, error: Exception) -> Response:
 def listen(host: str, port: int) -> socket.socket:
     """Done before a link is printed, so that the link works at once."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         advice = ": choose another with --port" if error.errno == errno.EADDRINUSE else ""
         raise BrainError(f"cannot listen on {host} port {port} ({error.strerror}){advice}") from error
+    # Connections inherit it. Without it, a short reply on one that is kept open waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def http_server(app: ASGIApp) -> uvicorn.Server:
+    # The SDK would log a bad request or a tool's exception, and either may quote the user.
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)
     # No access log: an address may hold a token, a query or a page's name.
     config = uvicorn.Config(
         app, access_log=False, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=10

@@ -13,7 +13,7 @@ from brain_pipeline.server.viewer.snapshot import Snapshot
 WIDTH, HEIGHT = 1200, 760
 
 # Of each kind. More than this cannot be read, and the layout's cost grows with the square.
-_MOST_NODES = 120
+_MOST_NODES = 80
 _STEPS = 250
 _MARGIN = (110, 40)
 
@@ -57,13 +57,14 @@ def build_graph(wiki: Snapshot, around: str | None) -> Graph:
 
     edges = [Edge("evidence", place[p], sessions[s]) for p, s in wiki.evidence if p in place and s in sessions]
     edges += [Edge("context", place[a], place[b]) for a, b in links if a in place and b in place]
-    x, y = _lay_out(len(pages) + len(sessions), edges).T.round().tolist()
-    nodes = [Node("page", p, x[at], y[at], min(5 + 2 * weight[p] ** 0.5, 20)) for p, at in place.items()]
+    x, y = _lay_out(len(pages), len(pages) + len(sessions), edges).T.round().tolist()
+    heaviest = max(weight.values(), default=1)
+    nodes = [Node("page", p, x[at], y[at], 6 + 12 * (weight[p] / heaviest) ** 0.5) for p, at in place.items()]
     nodes += [Node("session", session, x[at], y[at], 4) for session, at in sessions.items()]
     return Graph(nodes, edges, len(candidates) + len(cited) - len(nodes))
 
 
-def _lay_out(count: int, edges: list[Edge]) -> NDArray[np.float32]:
+def _lay_out(pages: int, count: int, edges: list[Edge]) -> NDArray[np.float32]:
     """Nodes repel, edges pull, and gravity keeps what is unconnected near. The same graph gives the same picture."""
     size = np.array([WIDTH, HEIGHT], np.float32)
     if count < 2:
@@ -73,13 +74,16 @@ def _lay_out(count: int, edges: list[Edge]) -> NDArray[np.float32]:
         springs[edge.source, edge.target] = springs[edge.target, edge.source] = 1
     # Otherwise a hub would crush its neighbours together.
     degree = np.maximum(springs.sum(axis=1), 1)
-    springs /= np.minimum.outer(degree, degree)
+    springs /= np.sqrt(np.multiply.outer(degree, degree))
+    # Pages need more room than sessions, for their labels.
+    charge = np.where(np.arange(count) < pages, 1.6, 0.7).astype(np.float32)
+    charges = np.multiply.outer(charge, charge)
     x, y = (np.random.default_rng(0).normal(size=(2, count)) * count**0.5 / 2).astype(np.float32)
     for heat in np.geomspace(count**0.5 / 3, 0.01, _STEPS).tolist():
         dx, dy = np.subtract.outer(x, x), np.subtract.outer(y, y)
         squared = dx * dx + dy * dy + 0.01
-        push = 1 / squared - springs * np.sqrt(squared)
-        fx, fy = (dx * push).sum(axis=1) - 0.35 * x, (dy * push).sum(axis=1) - 0.6 * y
+        push = charges / squared - 1.5 * springs
+        fx, fy = (dx * push).sum(axis=1) - 0.3 * charge * x, (dy * push).sum(axis=1) - 0.5 * charge * y
         step = heat / np.maximum(np.hypot(fx, fy), heat * 10)
         x, y = x + fx * step, y + fy * step
     points = np.stack([x, y], axis=1)

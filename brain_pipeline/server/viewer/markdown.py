@@ -19,6 +19,8 @@ _BRACKETS = re.compile(
     r"\[cite:(?P<number>\d{1,9})\]"
     r"|\[\[(?P<name>[^\[\]|#\n]{1,300})(?:#[^\[\]|\n]{0,300})?(?:\|(?P<label>[^\[\]\n]{0,300}))?\]\]"
 )
+# Who said it and when, as the embedded editor puts it before a claim's citations.
+_SAID_BY = re.compile(r"\([^()]{1,80}, (?:\d{4}-\d\d-\d\d|undated)\) $")
 _OUTSIDE = ("http://", "https://", "mailto:")
 _PREVIEW_CHARACTERS = 280
 
@@ -75,6 +77,9 @@ def _rewrite(token: Token, page: Page, claim: Claim | None, paths: Mapping[str, 
         number, name, label = token.meta["number"], token.meta["name"], token.meta["label"]
         html = _citation(page, claim, int(number)) if number else _wikilink(name, label, paths)
         token.type, token.content = "html_inline", html or escape(token.content)
+    elif token.type == "text" and (said := _SAID_BY.search(token.content)):
+        html = f"{escape(token.content[: said.start()])}<small>{escape(said[0])}</small>"
+        token.type, token.content = "html_inline", html
     elif token.type == "link_open":
         token.attrs |= {"rel": "noreferrer nofollow", "class": "outside"}
     elif token.tag in ("em", "strong") and token.markup != "**":
