@@ -55,7 +55,7 @@ def test_revoking_a_token_shuts_out_its_holder_at_once(url, user):
 
 def test_a_token_is_neither_stored_nor_learned_from_a_transcript(home, token):
     assert traces(home, token[-64:]) == traces(home, key_of(token)[-64:]) == []
-    for said in (f"Viewer  http://127.0.0.1:8765/?token={token}", f"export BRAIN_TOKEN={token}"):
+    for said in (f"Viewer  http://127.0.0.1:8765/?token={token}", f"$ brain token create\n{token}\n"):
         assert token[-64:] not in redact(said)
 
 
