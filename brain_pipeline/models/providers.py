@@ -94,7 +94,11 @@ class Provider:
             return Attempt(None, Usage(), fault, detail, float(wait) if wait.isdecimal() else None)
         if "Timeout" in type(error).__name__:
             return Attempt(None, None, "timed_out", f"no reply in {self._settings.timeout_seconds:g} s")
-        return Attempt(None, Usage(), "unreachable", f"{self._settings.url or _URLS[self._name]}: {detail}")
+        # A request that was cut off once it had been sent may still be billed.
+        was_sent = "ConnectError" not in (type(error).__name__, type(error.__cause__).__name__)
+        return Attempt(
+            None, None if was_sent else Usage(), "unreachable", f"{self._settings.url or _URLS[self._name]}: {detail}"
+        )
 
 
 def _key(provider: str, settings: ModelSettings) -> str:

@@ -40,7 +40,7 @@ def _speaks_for_the_owner(new: NewClaim) -> bool:
     if any(each.evidence.role != "assistant" for each in new.grounds.cited):
         return False
     said = folded(new.statement)
-    return new.page.kind == "preferences" or (said.startswith("the user") and "assistant" not in said)
+    return "assistant" not in said and (new.page.kind == "preferences" or said.startswith("the user"))
 
 
 def _is_unrelated(statement: str, grounds: Grounds) -> bool:
@@ -66,9 +66,10 @@ def disagreement(statement: str, grounds: Grounds, is_page_name: Callable[[str],
 
 
 def unfound(statement: str, grounds: Grounds, is_page_name: Callable[[str], bool] = _never) -> list[str]:
+    called = " ".join([*grounds.given_names, *(each.evidence.speaker or "" for each in grounds.cited)])
     dates, rest = unfound_dates(statement, grounds)
     return [
         *(f"the date {text}" for text in dates),
-        *(f"the number {text}" for text in unfound_numbers(rest, " ".join([grounds.nearby, *grounds.given_names]))),
+        *(f"the number {text}" for text in unfound_numbers(rest, f"{grounds.nearby} {called}")),
         *(f"the name {text}" for text in unfound_names(rest, grounds, is_page_name)),
     ]

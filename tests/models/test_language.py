@@ -87,6 +87,19 @@ def test_a_fault_that_a_retry_cannot_mend_costs_one_call(user, model_server, nam
     assert CallLog(user).spend().tokens == (0 if kind == 401 else 120)
 
 
+@every_provider
+def test_a_server_that_is_down_costs_nothing_and_a_cut_connection_is_charged(user, model_server, name):
+    model_server.configure(user.home, name)
+    model_server.script = in_turn(Fault("dropped"), READY)
+    configured_model(user).ask(REQUEST)
+    spent = CallLog(user).spend().tokens
+    assert spent > 16_000
+    model_server.stop()
+    with pytest.raises(ModelError, match="unreachable"):
+        configured_model(user).ask(REQUEST)
+    assert CallLog(user).spend().tokens == spent
+
+
 def test_the_wait_that_a_server_asks_for_is_kept(user, model_server, monkeypatch):
     waits = []
     monkeypatch.setattr(time, "sleep", waits.append)
