@@ -28,7 +28,8 @@ _MOST_LINES = 120
 _MOST_PAGES = 6
 # Few of the preferences may be in scope, so more of their pages are read.
 _MOST_PAGES_IN_SCOPE = 30
-_OPENING_CLAIMS = 6
+_OPENING_SECTIONS = ("", "about", "standing instructions")
+_OPENING_CLAIMS = 12
 _RECENT_PROJECTS = 60
 _ACTIVE_PROJECTS = 5
 # A Dream takes the newest sessions first, so a statement that is older than this many commits has been filed.
@@ -109,8 +110,13 @@ def _own_pages(published: Published, listed: list[Entry]) -> tuple[list[Page], l
     def of_kind(kind: str) -> list[Page]:
         return [page for page in pages if page.kind == kind]
 
-    # A page that was split off has a longer name than the one that says who the user is.
-    return sorted(of_kind("profile"), key=lambda page: len(page.name))[:_MOST_PAGES], of_kind("preferences")
+    return _main_first(of_kind("profile")), of_kind("preferences")
+
+
+def _main_first(pages: list[Page]) -> list[Page]:
+    """A subject's own page, whose name is shorter than those split off it, and the most recently updated of those."""
+    main = min(pages, key=lambda page: len(page.name), default=None)
+    return sorted(pages, key=lambda page: page is not main)[:_MOST_PAGES]
 
 
 def _project_pages(published: Published, listed: list[Entry], project: Project) -> list[Page]:
@@ -122,7 +128,7 @@ def _project_pages(published: Published, listed: list[Entry], project: Project) 
     name = markup.slug(project.root.name)
     namesakes = [path for path in projects if name in path][:_RECENT_PROJECTS]
     candidates = published.pages(dict.fromkeys([*namesakes, *projects[:_RECENT_PROJECTS]]))
-    pages = [page for page in candidates if project.holds(page.field("directory"))][:_MOST_PAGES]
+    pages = _main_first([page for page in candidates if project.holds(page.field("directory"))])
     linked = {name for page in pages for name in page.links}
     learnings = [entry.path for entry in listed if entry.group == "Learnings" and page_name(entry.path) in linked]
     return pages + published.pages(learnings[:1])
@@ -142,12 +148,11 @@ def _newest(pages: list[Page]) -> list[Claim]:
 
 
 def _spread(pages: list[Page]) -> Iterator[Claim]:
-    """The newest claim of every section, then the next of each, so that one busy theme cannot crowd out the rest."""
-    sections = (section.claims for page in pages for section in page.body.sections)
-    first, *others = [sorted(claims, key=_said_on, reverse=True) for claims in sections if claims] or [[]]
-    # A page opens with what matters most, such as who someone is.
-    ordered = chain(first[:_OPENING_CLAIMS], _alternate([*others, first[_OPENING_CLAIMS:]]))
-    return (claim for claim in ordered if not claim.superseded)
+    """What a subject is and its rules, then the newest claim of each section in turn, so no theme takes it all."""
+    sections = [section.claims for page in pages for section in page.body.sections]
+    opening = [claim for claim in _newest(pages) if claim.section.lower() in _OPENING_SECTIONS][:_OPENING_CLAIMS]
+    rest = _alternate([sorted(claims, key=_said_on, reverse=True) for claims in sections])
+    return chain(opening, (claim for claim in rest if not claim.superseded and claim not in opening))
 
 
 def _by_group(listed: Iterable[Entry]) -> list[list[Entry]]:

@@ -55,6 +55,24 @@ def test_the_user_and_their_preferences_come_before_projects_and_the_index(consu
     assert "cider" not in text
 
 
+def test_a_busy_projects_old_rules_and_its_learnings_are_not_crowded_out(wiki, clients):
+    here = {"source": "claude-code", "project": clients[0]}
+    main, learnings = wiki.page("harbour", "project", directory=clients[0]), wiki.page("harbour tried", "learning")
+    wiki.claim(main, "Never mock the database.", "Standing instructions", day="2025-01-01", **here)
+    wiki.claim(learnings, "Polling drained the batteries.", **here)
+    main.relate(learnings)
+    source = wiki.said("Fixed a test.", **here)
+    for theme in range(9):
+        page = wiki.page(f"harbour theme {theme}", "project", directory=clients[0])
+        for number in range(20):
+            page.add(f"Fixed test {number} of theme {theme}.", [source], "Progress")
+        page.refresh_updated()
+    wiki.publish()
+    text = Brain().context(clients[0], scoped=True)
+    assert "(projects/harbour.md)\n- Never mock the database." in text
+    assert "Polling" in text
+
+
 def test_a_superseded_claim_is_never_shown(wiki):
     profile = wiki.page("Imara", "profile")
     profile.retire(wiki.claim(profile, "I live in Leith."), "2026-05-01")
