@@ -133,8 +133,10 @@ def _perform(run: _Run, dream: Dream, work: Callable[[Dream], Result]) -> Result
         if run.marker and run.results.keys() == ASSETS:
             run.marker.mark(dream.orientation, embedded=bool((run.results["search_index"].metadata or {})["embedded"]))
         return run.results[work.__name__]  # type: ignore[return-value]
-    if isinstance(result, tuple) and not all(check.passed for check in result):
-        run.failed = True
+    if isinstance(result, Iterator):
+        checks = list(result)
+        run.failed |= not all(check.passed for check in checks)
+        return (check for check in checks)  # type: ignore[return-value]
     return result
 
 

@@ -1,6 +1,7 @@
 """Commands that start Dagster's services."""
 
 import os
+import signal
 import socket
 import sys
 from typing import NoReturn
@@ -30,7 +31,7 @@ def ui(host: str, port: int) -> None:
     say(f"Dagster is starting at http://{f'[{host}]' if ':' in host else host}:{port}. Ctrl-C stops it.")
     say(f"Files put in {home.inbox}/<user>/ become that user's memory.")
     address = ["--host", host, "--port", str(port)]
-    _become(home, "dagster", "dev", "--module-name", "brain_pipeline.definitions", *address, "--log-level", "warning")
+    _become(home, "dagster", "dev", "--module-name", "brain_pipeline.definitions", *address, "--log-level", "error")
 
 
 @click.command()
@@ -57,4 +58,8 @@ def _become(home: Home, module: str, *arguments: str) -> NoReturn:
     os.environ.update(BRAIN_HOME=str(home.path), DAGSTER_HOME=str(folder), DAGSTER_DISABLE_TELEMETRY="1")
     # Dagster reads `.env` and imports from the folder that it starts in.
     os.chdir(folder)
-    os.execv(sys.executable, [sys.executable, "-m", module, *arguments])
+    # A script's `&` has SIGINT ignored, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.execv(
+        sys.executable, [sys.executable, "-W", "ignore:Function `dev_command` is superseded", "-m", module, *arguments]
+    )

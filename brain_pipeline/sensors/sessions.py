@@ -85,7 +85,11 @@ def _request(brain: BrainResource, name: str, why: str) -> dg.RunRequest:
     config = {"batched": True} | ({"home": brain.home} if brain.home else {})
     return dg.RunRequest(
         partition_key=name,
-        run_config={"resources": {"brain": {"config": config}}},
+        run_config={
+            "resources": {"brain": {"config": config}},
+            # The UI has every event. This spares the terminal of `brain ui` fifty lines a run.
+            "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+        },
         # New sessions go ahead of a backfill's runs.
         tags={"brain/reason": why.replace(", ", "-"), "dagster/priority": "1"},
     )
