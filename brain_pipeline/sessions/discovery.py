@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from brain_pipeline.errors import BrainError
@@ -22,9 +23,16 @@ class FoundSource:
 
 def agent_folders() -> list[tuple[str, Path, str]]:
     """Each agent, a folder in which it would keep transcripts, and the pattern of their names."""
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-    codex = Path(os.environ.get("CODEX_HOME") or "~/.codex")
-    gemini = Path(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini"
+    claude = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
+    codex = os.environ.get("CODEX_HOME") or "~/.codex"
+    gemini = os.environ.get("GEMINI_CLI_HOME") or "~"
+    return list(_agent_folders(claude, codex, gemini, os.environ.get("HOME")))
+
+
+# The sensor walks every user's inbox on each tick, and each walk asks for these.
+@cache
+def _agent_folders(claude_home: str, codex_home: str, gemini_home: str, _: str | None) -> list[tuple[str, Path, str]]:
+    claude, codex, gemini = Path(claude_home), Path(codex_home), Path(gemini_home) / ".gemini"
     folders = [
         ("Claude Code", claude / "projects", "*/*.jsonl"),
         ("Codex", codex / "sessions", "**/rollout-*.jsonl*"),

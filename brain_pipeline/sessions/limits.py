@@ -10,6 +10,8 @@ HARMLESS_BYTES = 50_000_000
 ARCHIVE_DEPTH = 3
 # One line of JSON Lines, or one element of an array: what has to be in memory at once.
 RECORD_BYTES = 128_000_000
+# Blank or damaged lines in a row. Millions of them pack into a few kilobytes.
+EMPTY_LINES = 10_000
 NOTE_BYTES = 10_000_000
 TURN_CHARACTERS = 2_000_000
 SESSION_TURNS = 500_000

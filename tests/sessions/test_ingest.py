@@ -79,12 +79,13 @@ def test_no_secret_reaches_the_home_or_a_failure(user, tmp_path):
         ("RECORD_BYTES", 10, native("a", "x")),
         ("RECORD_BYTES", 10, [native("a", "x")]),
         ("TURN_CHARACTERS", 10, native("a", "Short.", "x" * 11)),
+        ("EMPTY_LINES", 10, "\n" * 20),
         ("SESSION_TURNS", 1, native("a", "x", "y")),
         ("UNPACKED_BYTES", 100, gzip.compress(b" " * 200)),
         ("UNPACKED_BYTES", 1500, zipped({f"{n}.zip": zipped({"a.json": " " * 700}) for n in (1, 2)})),
         ("ARCHIVE_DEPTH", 1, zipped({"a.zip": zipped({"a.json": native("a", "x")})})),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_input_past_a_limit_is_refused_whole(user, tmp_path, monkeypatch, limit, value, content):
     monkeypatch.setattr(limits, limit, value)

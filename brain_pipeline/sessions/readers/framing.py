@@ -47,15 +47,20 @@ def _is_document(start: bytes) -> bool:
 
 
 def _lines(stream: Stream) -> Iterator[Entry]:
-    number = 0
+    number = last_read = 0
     while line := stream.readline(limits.RECORD_BYTES + 1):
         number += 1
         limits.check(len(line), limits.RECORD_BYTES, "a line", "bytes")
         try:
-            yield number, 0, orjson.loads(line)
+            value = orjson.loads(line)
         except orjson.JSONDecodeError:
-            if line.removeprefix(codecs.BOM_UTF8).strip():
-                yield number, 0, _leniently(line)
+            limits.check(number - last_read, limits.EMPTY_LINES, "a run of blank or damaged lines", "lines")
+            if not line.removeprefix(codecs.BOM_UTF8).strip():
+                continue
+            value = _leniently(line)
+        if not isinstance(value, Damage):
+            last_read = number
+        yield number, 0, value
 
 
 def _leniently(line: bytes) -> Any:
