@@ -1,5 +1,6 @@
 """Segments read as one table of rows, of which only the current documents' rows are live."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,10 @@ Scores = NDArray[np.float32]
 # BM25's usual constants.
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.6
+# Long replies use every word sooner or later, so they count for little in deciding how common one is.
+_REPLY_SHARE = 0.2
+# A word that is nowhere is more often the query's own phrasing than its subject.
+_ABSENT_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,12 @@ class Corpus:
         self.count = int(self.live.sum())
         self.rows = np.concatenate([np.zeros(0, ROW), *(segment.content.rows for segment in segments)])
         self.kind = self.rows["kind"].copy()
+        self.traits = self.rows["traits"].copy()
         of_model = np.array([segment.content.model == model for segment in segments], np.bool_)
         self.embedded: Mask = self.rows["embedded"] & np.repeat(of_model, np.diff(self._segment_starts))
         self._offsets = {name: offsets(self.rows[name]) for name in ("terms", "signs")}
+        self._shares = np.where(np.isin(self.kind, (Kind.ASSISTANT, Kind.MACHINE)), _REPLY_SHARE, 1.0)
+        self._total_share = float(self._shares[self.live].sum())
         # A reply is long by nature, so a row is measured against its own kind.
         lengths, kinds = self.rows["terms"], self.kind[self.live]
         totals, counts = (np.bincount(kinds, weights, len(Kind)) + 1 for weights in (lengths[self.live], None))
@@ -67,7 +75,8 @@ class Corpus:
         rows, counts = np.concatenate(found_rows), np.concatenate(found_counts, dtype=np.float32)
         live = self.live[rows]
         rows, counts = rows[live], counts[live]
-        rarity = float(np.log(1 + (self.count - len(rows) + 0.5) / (len(rows) + 0.5)))
+        held = float(self._shares[rows].sum())
+        rarity = math.log((self._total_share + 1) / (held + 0.5)) * (1 if len(rows) else _ABSENT_SHARE)
         return Matches(rows, counts * (_SATURATION + 1) / (counts + self._damping[rows]), rarity)
 
     def similarities(self, vector: Vectors) -> Scores:
@@ -78,9 +87,16 @@ class Corpus:
                 found[start : start + len(segment.content.rows)] = segment.content.vectors @ vector
         return found
 
-    def vectors(self, rows: Numbers) -> Vectors:
-        """The vectors of some embedded rows, which must be in order."""
-        return np.concatenate([segment.content.vectors[own - start] for segment, start, own in self._by_segment(rows)])
+    def vectors(self, rows: Numbers, dimensions: int) -> Vectors:
+        """The vectors of some rows, which must be in order. A row that has none gets zeros."""
+        return np.concatenate(
+            [
+                segment.content.vectors[own - start]
+                if segment.content.model == self._model
+                else np.zeros((len(own), dimensions), np.float32)
+                for segment, start, own in self._by_segment(rows)
+            ]
+        )
 
     def runs(self, name: str, rows: Numbers) -> tuple[NDArray[np.unsignedinteger], Numbers]:
         """The `terms` or `signs` of some rows, which must be in order, and where each row's begin."""

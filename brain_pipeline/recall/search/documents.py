@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 import numpy as np
@@ -12,6 +12,7 @@ from brain_pipeline.recall.search.rows import Kind, Text, keyword_row, wants_vec
 from brain_pipeline.recall.search.segment import Content, Document, joined
 from brain_pipeline.recall.search.terms import keywords
 from brain_pipeline.sessions.model import Session
+from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.page import Page
 
@@ -39,6 +40,13 @@ def session_document(
         "speakers": sorted({turn.speaker for turn in session.turns if turn.speaker}),
     }
     return Document(session.id, version, details, _content(session_texts(session, summary), earlier, embedder))
+
+
+def earlier_document(store: Store, session_id: str, known: Mapping[str, Document]) -> Document | None:
+    """The last that was indexed of a session. One that is named by its content had another id when it was shorter."""
+    if session_id in known:
+        return known[session_id]
+    return next((known[earlier] for earlier in store.earlier_ids(session_id) if earlier in known), None)
 
 
 def has_summary(document: Document, summary: str) -> bool:
@@ -105,7 +113,7 @@ def _content(texts: Sequence[Text], earlier: Document | None, embedder: Embedder
     rows = []
     for text in texts:
         row = known.get(text.key) or keyword_row(text)
-        if embedder and text.wants_vectors and not (row.model == embedder.version and row.rows["embedded"][0]):
+        if embedder and wants_vectors(text.kind) and not (row.model == embedder.version and row.rows["embedded"][0]):
             row = with_vectors(row, text, embedder)
         elif embedder and row.model not in ("", embedder.version):
             row = row.without_vectors()

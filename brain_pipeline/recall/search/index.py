@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from brain_pipeline.home import User
 from brain_pipeline.models.embeddings import Embedder, load_embedder
-from brain_pipeline.recall.search.documents import has_summary, lacks_vectors, page_document, session_document
+from brain_pipeline.recall.search.documents import (
+    earlier_document,
+    has_summary,
+    lacks_vectors,
+    page_document,
+    session_document,
+)
 from brain_pipeline.recall.search.segment import Document
 from brain_pipeline.recall.search.shelf import SEGMENT_BYTES, Shelf, page_shelf, session_shelf, size
 from brain_pipeline.sessions.store import Store
@@ -88,7 +94,9 @@ def _session_documents(
 ) -> Iterator[Document]:
     for session in filter(None, map(store.session, digests)):
         summary = summaries.get(session.id, "")
-        yield session_document(session, digests[session.id], summary, indexed.get(session.id), embedder)
+        yield session_document(
+            session, digests[session.id], summary, earlier_document(store, session.id, indexed), embedder
+        )
 
 
 def _shelve(shelf: Shelf, documents: Iterable[Document]) -> None:

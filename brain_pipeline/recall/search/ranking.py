@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from brain_pipeline.recall.search.corpus import Mask, Scores
+from brain_pipeline.recall.search.segment import Numbers
 from brain_pipeline.recall.search.signals import Candidates, Signals
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -22,19 +24,35 @@ def fitted_weights() -> Weights:
     return weights
 
 
-def score(candidates: Candidates, weights: Weights) -> Scores:
+def rank(candidates: Candidates, weights: Weights, days: NDArray[np.int32], count: int) -> list[int]:
+    """The candidates' rows, best first: those with the query's exact words, then by score, then the later."""
     if not len(candidates.rows):
-        return np.zeros(0, np.float32)
-    if candidates.embedded.all():
-        return _weighted(candidates.signals, weights["hybrid"])
-    by_keywords = _weighted(candidates.signals, weights["keywords"])
-    if not candidates.embedded.any():
+        return []
+
+    def order(signals: Signals) -> Numbers:
+        return np.lexsort((-days, -_score(signals, candidates.embedded, weights), ~candidates.exact))
+
+    ranked = order(candidates.signals)
+    # Repeating an earlier turn can cost a turn its place among the hits. It must not decide the order of the hits,
+    # or an old statement would come before its correction.
+    fair = order(candidates.signals | {"repeats": np.zeros(len(ranked), np.float32)})
+    is_hit = np.zeros(len(ranked), np.bool_)
+    is_hit[ranked[:count]] = True
+    rows: list[int] = candidates.rows[np.concatenate([fair[is_hit[fair]], ranked[count:]])].tolist()
+    return rows
+
+
+def _score(signals: Signals, embedded: Mask, weights: Weights) -> Scores:
+    if embedded.all():
+        return _weighted(signals, weights["hybrid"])
+    by_keywords = _weighted(signals, weights["keywords"])
+    if not embedded.any():
         return by_keywords
     # The two sums are on different scales, so a turn with no vector takes the place that it has by keywords.
-    hybrid = _weighted(candidates.signals, weights["hybrid"])
+    hybrid = _weighted(signals, weights["hybrid"])
     borrowed = np.empty_like(hybrid)
     borrowed[np.argsort(by_keywords, kind="stable")] = np.sort(hybrid) + 1e-3
-    return np.where(candidates.embedded, hybrid, borrowed)
+    return np.where(embedded, hybrid, borrowed)
 
 
 def _weighted(signals: Signals, weights: Mapping[str, float]) -> Scores:

@@ -37,6 +37,7 @@ class Trait(IntFlag):
     ASKS = 2
     ENDS_ASKING = 4
     NUMBER = 8
+    # A preference or an instruction that is meant to last.
     STANDING = 16
 
 
@@ -45,7 +46,9 @@ _TRAITS = {
     Trait.ASKS: re.compile(r"[?？]"),
     Trait.ENDS_ASKING: re.compile(r"[?？][^.!?？。\n]*\Z"),
     Trait.NUMBER: re.compile(r"(?i)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b"),
-    Trait.STANDING: re.compile(r"(?i)\b(?:always|never|prefer\w*|from now on)\b"),
+    Trait.STANDING: re.compile(
+        r"(?im)(?:^|[.!?] |please )(?:always|never)\b|\b(?:prefer|I['’]d rather|from now on|in future|going forward)\b"
+    ),
 }
 
 
@@ -59,10 +62,6 @@ class Text:
     @property
     def key(self) -> int:
         return int(digest(self.kind.name, self.text, str(self.day), self.speaker or ""), 16)
-
-    @property
-    def wants_vectors(self) -> bool:
-        return wants_vectors(self.kind)
 
 
 def wants_vectors(kind: int) -> bool:

@@ -1,7 +1,6 @@
 """Searching one user's memory. A `Searcher` may live as long as its process, and be shared by its threads."""
 
 import threading
-from datetime import UTC, datetime
 from itertools import islice
 
 import numpy as np
@@ -12,7 +11,7 @@ from brain_pipeline.recall.search.corpus import Mask, Scores, keyword_scores
 from brain_pipeline.recall.search.follower import Follower
 from brain_pipeline.recall.search.hits import best_pages, read_hit
 from brain_pipeline.recall.search.query import Query, read_query
-from brain_pipeline.recall.search.ranking import fitted_weights, score, successors_first
+from brain_pipeline.recall.search.ranking import fitted_weights, rank, successors_first
 from brain_pipeline.recall.search.results import SearchResult
 from brain_pipeline.recall.search.rows import Kind
 from brain_pipeline.recall.search.signals import Candidates, find_candidates
@@ -46,13 +45,11 @@ class Searcher:
             view = self._follower.view()
             allowed = view.allowed(Filters(since, until, project, source))
             asked, claims, candidates = look(view, query, allowed, k)
-            scores = score(candidates, fitted_weights())
-            # Of two equal turns, the later comes first.
-            ranked = candidates.rows[np.lexsort((-view.day[candidates.rows], -scores))].tolist()
+            ranked = rank(candidates, fitted_weights(), view.day[candidates.rows], k)
             ordered = ranked if asked.asks_past else successors_first(ranked, view.successors, allowed)
             read = ((row, hit) for row in ordered if (hit := read_hit(view, self._follower.store, asked, row)))
             hits = dict(islice(read, k))
-            is_good = _has_good_match(candidates)
+            is_good = candidates.has_good_match
             is_filtered = allowed is not view.searchable
             pages = best_pages(view, asked, claims, list(hits) if is_good else [], allowed if is_filtered else None)
             notes = self._notes(view, query)
@@ -75,15 +72,6 @@ def look(view: View, text: str, allowed: Mask, count: int) -> tuple[Query, Score
     """The query as it is understood, its keyword score for each row of the pages, and the turns that may answer it."""
     # A byte that the terminal could not decode arrives as half a character, which nothing else accepts.
     text = text[:QUERY_CHARACTERS].encode(errors="replace").decode()
-    query = read_query(text, view.turns, view.speakers, datetime.now(UTC).date(), view.embedder)
+    query = read_query(text, view)
     claims = keyword_scores([view.pages.matches(term) for term in query.page_terms], len(view.pages))
     return query, claims, find_candidates(view, query, allowed, count, claims)
-
-
-def _has_good_match(candidates: Candidates) -> bool:
-    signals = candidates.signals
-    if not signals:
-        return False
-    if "meaning" in signals and (signals["meaning"] + signals["tokens_around"]).max() >= 0.85:
-        return True
-    return bool(signals["coverage"].max() >= 0.5 or signals["said_then"].max() == 1)

@@ -1,21 +1,27 @@
-"""The evidence that a turn answers a query: a cheap look at every turn, then a close one at the likeliest."""
+"""The evidence that a shortlisted turn answers a query. `weights.json` says how much each signal counts."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from brain_pipeline.recall.search.corpus import Corpus, Mask, Scores, best, keyword_scores
+from brain_pipeline.models.embeddings import unit
+from brain_pipeline.recall.search.corpus import Corpus, Mask, Scores
 from brain_pipeline.recall.search.query import Meaning, Query
 from brain_pipeline.recall.search.rows import Kind, Trait
 from brain_pipeline.recall.search.segment import Numbers
+from brain_pipeline.recall.search.shortlist import Shortlist, said_then, shortlist, standard
 from brain_pipeline.recall.search.terms import FIRST_KEYWORD, Terms
 from brain_pipeline.recall.search.view import View
 
-CANDIDATES = 64
-# The best by keywords alone are looked at too, whoever said them.
-_KEYWORD_CANDIDATES = 12
-# The turns around a candidate, and how much a match in each counts towards it.
-_WINDOW = {-2: 0.8, -1: 1.0, 0: 1.0, 1: 0.8, 2: 0.7}
+# An identifier that more turns have than this is a subject like any other.
+_RARE_TURNS = 10
+# The cosine that a word's being there stands for, even beyond the part of the turn that was embedded.
+_SAME_WORD = 0.6
+# A good match has this share of the keywords, or this sum of its own cosine and its tokens'.
+_GOOD_COVERAGE = 0.6
+_GOOD_MEANING = 0.85
+# Tokens are compared this many at a time, which keeps their bits in the processor's cache.
+_TOKENS_AT_ONCE = 256
 
 Signals = dict[str, Scores]
 
@@ -26,91 +32,32 @@ class Candidates:
     signals: Signals
     # Those that have the signals of meaning as well as those of keywords.
     embedded: Mask
-
-
-@dataclass(frozen=True)
-class _Surroundings:
-    """The candidates and their neighbours in their sessions."""
-
-    rows: Numbers
-    # For each step from the candidates, places in `rows`. One past the end stands for no turn.
-    places: dict[int, Numbers]
-
-    def at(self, values: Scores, step: int) -> Scores:
-        return np.concatenate([values, np.zeros((*values.shape[:-1], 1), values.dtype)], -1)[..., self.places[step]]
-
-    def window(self, values: Scores) -> Scores:
-        padded = np.concatenate([values, np.zeros((len(values), 1), np.float32)], 1)
-        found: Scores = np.maximum.reduce([padded[:, self.places[step]] * share for step, share in _WINDOW.items()])
-        return found
+    # Those that hold the query word for word, or a rare identifier from it.
+    exact: Mask
+    has_good_match: bool
 
 
 def find_candidates(view: View, query: Query, allowed: Mask, count: int, claims: Scores) -> Candidates:
     """`claims` has the keyword score of each row of the pages."""
     turns = view.turns
-    keywords = keyword_scores(query.matches, len(turns))
-    cosines = turns.similarities(query.meaning.vector) if query.meaning else np.zeros(len(turns), np.float32)
-    said_then = _said_then(view, query)
-    rows = _shortlist(view, query, allowed, max(count, CANDIDATES), keywords, cosines, said_then)
+    short = shortlist(view, query, allowed, count)
+    rows = short.rows
     embedded = turns.embedded[rows] & (query.meaning is not None)
     if not len(rows):
-        return Candidates(rows, {}, embedded)
-    around = _surroundings(turns, rows)
-    strengths = _strengths(query, around.rows)
-    summaries = turns.starts[turns.owner[rows] + 1] - 1
-    signals = _turn_signals(view, query, rows, around)
-    signals |= _keyword_signals(turns, query, rows, around, strengths)
+        return Candidates(rows, {}, embedded, embedded, has_good_match=False)
+    strengths = _strengths(query, short.pool)
+    signals = _turn_signals(view, query, short) | _keyword_signals(turns, query, short, strengths)
     signals |= _wiki_signals(view, rows, claims)
-    signals |= {"said_then": said_then[rows], "keywords_in_summary": keywords[summaries]}
+    exact = _exact(turns, query, rows, short.at(strengths, 0) > 0)
+    is_good = exact.any() or signals["coverage"].max() >= _GOOD_COVERAGE or signals["said_then"].max() == 1
     if query.meaning and embedded.any():
-        signals |= _meaning_signals(turns, query.meaning, around, cosines, strengths)
-        signals["meaning_of_summary"] = cosines[summaries]
-    return Candidates(rows, signals, embedded)
-
-
-def _shortlist(
-    view: View, query: Query, allowed: Mask, count: int, keywords: Scores, cosines: Scores, said_then: Scores
-) -> Numbers:
-    turns = view.turns
-    own = _standard(keywords, view.searchable) + 1.5 * _standard(cosines, view.searchable & turns.embedded)
-    own[~view.searchable] = 0
-    # An answer often shares no word with the query, though the question before it does.
-    rough = own + 5 * said_then - 2 * (turns.kind != Kind.PERSON) * (not query.asks_assistant)
-    rough[1:] += 0.4 * own[:-1]
-    rough[2:] += 0.3 * own[:-2]
-    if query.speaker is not None:
-        rough += 3 * (view.speaker == query.speaker)
-    matched = keywords > 0
-    related = matched | (said_then > 0.5) | (turns.embedded & (query.meaning is not None))
-    related[1:] |= matched[:-1] & view.searchable[:-1]
-    return np.union1d(best(rough, allowed & related, count), best(keywords, allowed & matched, _KEYWORD_CANDIDATES))
-
-
-def _standard(values: Scores, among: Mask) -> Scores:
-    """How far above the usual each value is, and 0 for those that are not `among` the ones compared."""
-    sample = values[among]
-    if not len(sample):
-        return np.zeros_like(values)
-    standard: Scores = (values - sample.mean()) / (sample.std() + 0.02) * among
-    return standard
-
-
-def _said_then(view: View, query: Query) -> Scores:
-    """1 within a period that the query names. It fades slowly afterwards, since people tell of things later."""
-    nearness = np.zeros(len(view.day), np.float32)
-    for first, last in query.periods[:4]:
-        away = np.maximum(view.day - last, 0) / 7 + np.maximum(first - view.day, 0) / 2
-        nearness = np.maximum(nearness, np.exp(-np.minimum(away, 30), dtype=np.float32))
-    return nearness
-
-
-def _surroundings(turns: Corpus, rows: Numbers) -> _Surroundings:
-    owners = turns.owner[rows]
-    near = rows + np.array(list(_WINDOW))[:, None]
-    # The last row of a session is its summary.
-    inside = (near >= turns.starts[owners]) & (near < turns.starts[owners + 1] - 1)
-    pool = np.unique(near[inside])
-    return _Surroundings(pool, dict(zip(_WINDOW, np.where(inside, pool.searchsorted(near), len(pool)), strict=True)))
+        nearest = _nearest_tokens(turns, query.meaning, short.pool)
+        nearest = np.maximum(nearest, _SAME_WORD * query.meaning.term_shares @ (strengths > 0))
+        around = query.meaning.weights @ short.around(nearest)
+        is_good |= (short.cosines[rows] + around).max() >= _GOOD_MEANING
+        signals |= _meaning_signals(view, query.meaning, short) | {"tokens_around": standard(around, embedded)}
+        signals |= _token_signals(turns, query.meaning, short, nearest, signals["follows_question"])
+    return Candidates(rows, signals, embedded, exact, bool(is_good))
 
 
 def _strengths(query: Query, rows: Numbers) -> Scores:
@@ -123,101 +70,132 @@ def _strengths(query: Query, rows: Numbers) -> Scores:
     return found
 
 
-def _turn_signals(view: View, query: Query, rows: Numbers, around: _Surroundings) -> Signals:
-    turns = view.turns
+def _exact(turns: Corpus, query: Query, rows: Numbers, present: Mask) -> Mask:
+    rare = [
+        place
+        for place, term in enumerate(query.terms)
+        if term in query.identifiers and len(query.matches[place].rows) <= _RARE_TURNS
+    ]
+    exact: Mask = present[rare].any(axis=0)
+    # One ordinary word is a topic, and turns that put it otherwise may be the better ones.
+    if query.terms and (len(query.sequence) > 1 or query.identifiers):
+        for place in np.flatnonzero(present.all(axis=0)).tolist():
+            exact[place] |= query.sequence.tobytes() in turns.runs("terms", rows[place : place + 1])[0].tobytes()
+    return exact
+
+
+def _turn_signals(view: View, query: Query, short: Shortlist) -> Signals:
+    turns, rows = view.turns, short.rows
     own = turns.rows[rows]
-    traits, by_person = own["traits"], own["kind"] == Kind.PERSON
+    by_person = own["kind"] == Kind.PERSON
     first, last = own["events"][..., 0], own["events"][..., 1]
     happened_then = np.zeros(len(rows), np.bool_)
-    for start, end in query.periods[:4]:
+    for start, end in query.periods:
         happened_then |= ((first <= end) & (last >= start) & (last - first <= max(31, end - start))).any(axis=1)
+    by_first_named = view.speaker[rows].astype(np.int64) == (query.speakers[0] if query.speakers else -1)
+
+    def has(trait: Trait) -> Mask:
+        return turns.traits[rows] & trait.value > 0
+
     signals = {
         "not_a_person": ~by_person,
         "assistant_asked_for": (own["kind"] == Kind.ASSISTANT) & query.asks_assistant,
-        "speaker_named": own["speaker"] == (-1 if query.speaker is None else query.speaker),
+        "speaker_named_alone": by_first_named & (len(query.speakers) == 1),
+        "speaker_named_first": by_first_named & (len(query.speakers) > 1),
         "length": np.log1p(own["terms"]) * by_person,
-        "first_person": traits & Trait.FIRST_PERSON.value > 0,
-        "ends_asking": traits & Trait.ENDS_ASKING.value > 0,
-        "standing_rule": traits & Trait.STANDING.value > 0,
-        "follows_question": around.at(turns.rows["traits"][around.rows] & Trait.ASKS.value > 0, -1),
+        "first_person": has(Trait.FIRST_PERSON),
+        "ends_asking": has(Trait.ENDS_ASKING),
+        "follows_question": short.at((turns.traits[short.pool] & Trait.ASKS.value > 0).astype(np.float32), -1),
         "opens_session": rows - turns.starts[turns.owner[rows]] < 2,
+        "standing_and_advice_asked_for": has(Trait.STANDING) & query.asks_advice,
+        "number_and_amount_asked_for": has(Trait.NUMBER) & query.asks_amount,
+        "date_and_time_asked_for": (first[:, 0] > 0) & query.asks_when,
+        "said_then": said_then(query, view.day[rows]),
         "happened_then": happened_then,
-        "date_asked_for": (first[:, 0] > 0) & query.asks_when,
-        "amount_asked_for": (traits & Trait.NUMBER.value > 0) & query.asks_amount,
     }
     return {name: values.astype(np.float32) for name, values in signals.items()}
 
 
-def _keyword_signals(turns: Corpus, query: Query, rows: Numbers, around: _Surroundings, strengths: Scores) -> Signals:
-    weights = query.weights
-    scores = weights @ strengths
-    coverage = weights @ (around.at(strengths, 0) > 0)
+def _keyword_signals(turns: Corpus, query: Query, short: Shortlist, strengths: Scores) -> Signals:
+    weights, rows = query.weights, short.rows
+    scores = short.keywords[short.pool]
+    present = short.at(strengths, 0) > 0
+    unsaid = np.array([not (turns.kind[each.rows] == Kind.PERSON).any() for each in query.matches], np.bool_)
     return {
-        "keywords": around.at(scores, 0),
-        "keywords_before": around.at(scores, -1),
-        "keywords_two_before": around.at(scores, -2),
-        "keywords_after": around.at(scores, 1),
-        "keywords_two_after": around.at(scores, 2),
-        "keywords_around": weights @ around.window(strengths),
-        "coverage": coverage,
-        "all_keywords": (coverage > 0.999).astype(np.float32),
-        "word_pairs": _shared_pairs(turns, query.sequence, rows),
+        "coverage": weights @ present,
+        "words_no_person_said": (weights * unsaid) @ present,
+        "word_pairs": _shared_pairs(turns, query.sequence, rows, present.sum(axis=0) > 1),
+        "keywords_two_before": short.at(scores, -2),
+        "keywords_after": short.at(scores, 1),
+        "keywords_around": weights @ short.around(strengths),
+        "keywords_in_summary": short.keywords[turns.starts[turns.owner[rows] + 1] - 1],
     }
 
 
-def _shared_pairs(turns: Corpus, sequence: Terms, rows: Numbers) -> Scores:
+def _shared_pairs(turns: Corpus, sequence: Terms, rows: Numbers, possible: Mask) -> Scores:
     """The share of the query's neighbouring keywords that are neighbours in each row too."""
-    asked = sequence[sequence >= FIRST_KEYWORD].astype(np.uint64)
-    wanted = np.unique(asked[:-1] << 32 | asked[1:])
-    if not len(wanted):
-        return np.zeros(len(rows), np.float32)
-    terms, starts = turns.runs("terms", rows)
+    shares = np.zeros(len(rows), np.float32)
+    if not possible.any() or not len(wanted := np.sort(_pairs(sequence[sequence >= FIRST_KEYWORD]))):
+        return shares
+    terms, starts = turns.runs("terms", rows[possible])
     places = np.flatnonzero(terms >= FIRST_KEYWORD)
-    said = terms[places].astype(np.uint64)
-    pairs = said[:-1] << 32 | said[1:]
+    pairs = _pairs(terms[places])
     which = np.minimum(wanted.searchsorted(pairs), len(wanted) - 1)
     shared = np.flatnonzero(wanted[which] == pairs)
     owner, next_owner = (starts.searchsorted(places[at], "right") - 1 for at in (shared, shared + 1))
-    found = np.zeros((len(rows), len(wanted)), np.float32)
+    found = np.zeros((len(starts) - 1, len(wanted)), np.float32)
     found[owner[owner == next_owner], which[shared][owner == next_owner]] = 1
-    shares: Scores = found.mean(axis=1)
+    shares[possible] = found.mean(axis=1)
     return shares
+
+
+def _pairs(terms: np.ndarray) -> Numbers:
+    wide = terms.astype(np.int64)
+    return wide[:-1] << 32 | wide[1:]
 
 
 def _wiki_signals(view: View, rows: Numbers, claims: Scores) -> Signals:
     firsts, ends = view.cited_turns.searchsorted(rows), view.cited_turns.searchsorted(rows, "right")
     cited = ends > firsts
     claim, subject = np.zeros((2, len(rows)), np.float32)
-    for place in np.flatnonzero(cited).tolist():
-        citing = view.citing_claims[firsts[place] : ends[place]]
-        claim[place] = claims[citing].max()
-        subject[place] = claims[view.pages.starts[view.pages.owner[citing]]].max()
+    if cited.any():
+        counts = (ends - firsts)[cited]
+        starts = np.cumsum(counts) - counts
+        citing = view.citing_claims[np.repeat(firsts[cited] - starts, counts) + np.arange(counts.sum())]
+        claim[cited] = np.maximum.reduceat(claims[citing], starts)
+        subject[cited] = np.maximum.reduceat(claims[view.pages.starts[view.pages.owner[citing]]], starts)
     return {"cited": cited.astype(np.float32), "keywords_in_claim": claim, "keywords_in_subject": subject}
 
 
-def _meaning_signals(
-    turns: Corpus, meaning: Meaning, around: _Surroundings, cosines: Scores, strengths: Scores
-) -> Signals:
-    embedded = turns.embedded[around.rows]
-    vectors = np.zeros((len(around.rows) + 1, len(meaning.vector)), np.float32)
-    vectors[:-1][embedded] = turns.vectors(around.rows[embedded])
-    # A word that is there counts even where it lies beyond the part of the turn that was embedded.
-    nearest = np.maximum(_nearest_tokens(turns, meaning, around.rows), 0.6 * meaning.term_shares @ (strengths > 0))
-    tokens = meaning.weights @ nearest
-    follows_question = around.at(turns.rows["traits"][around.rows] & Trait.ASKS.value > 0, -1)
-    owners = turns.owner[around.rows]
-    is_first = np.diff(owners, prepend=-1) > 0
-    in_session = np.maximum.reduceat(nearest, np.flatnonzero(is_first), axis=1)[:, np.cumsum(is_first) - 1]
+def _meaning_signals(view: View, meaning: Meaning, short: Shortlist) -> Signals:
+    turns, rows = view.turns, short.rows
+    embedded = turns.embedded[rows]
+    vectors = turns.vectors(rows, len(meaning.vector))
+    # What all the candidates have in common cannot tell them apart.
+    common = vectors.sum(axis=0) / np.count_nonzero(embedded)
+    moment = view.day[rows].astype(np.int64) << 32 | rows
+    by_person = turns.kind[rows] == Kind.PERSON
+    earlier = (moment < moment[:, None]) & by_person & by_person[:, None]
     return {
-        "meaning": around.at(cosines[around.rows], 0),
-        "meaning_before": around.at(cosines[around.rows], -1),
-        "meaning_two_before": around.at(cosines[around.rows], -2),
-        "tokens": around.at(tokens, 0),
-        "tokens_before": around.at(tokens, -1),
-        "tokens_in_question": around.at(tokens, -1) * follows_question,
-        "tokens_around": meaning.weights @ around.window(nearest),
-        "tokens_in_session": around.at(meaning.weights @ in_session, 0),
-        "echoes": (vectors[around.places[0]] * vectors[around.places[-1]]).sum(axis=1),
+        "meaning": standard(unit(vectors - common) @ unit(meaning.vector - common), embedded),
+        "meaning_two_before": standard(short.at(short.cosines[short.pool], -2), embedded),
+        "repeats": ((vectors @ vectors.T) * earlier).max(axis=1),
+    }
+
+
+def _token_signals(
+    turns: Corpus, meaning: Meaning, short: Shortlist, nearest: Scores, follows_question: Scores
+) -> Signals:
+    embedded = turns.embedded[short.rows]
+    tokens = meaning.weights @ nearest
+    before = standard(short.at(tokens, -1), embedded)
+    is_first = np.diff(turns.owner[short.pool], prepend=-1) > 0
+    in_session = meaning.weights @ np.maximum.reduceat(nearest, np.flatnonzero(is_first), axis=1)
+    return {
+        "tokens": standard(short.at(tokens, 0), embedded),
+        "tokens_before": before,
+        "tokens_in_question": before * follows_question,
+        "tokens_in_session": standard(short.at(in_session[np.cumsum(is_first) - 1], 0), embedded),
     }
 
 
@@ -227,9 +205,10 @@ def _nearest_tokens(turns: Corpus, meaning: Meaning, rows: Numbers) -> Scores:
     has_tokens = turns.embedded[rows] & (turns.rows["signs"][rows] > 0)
     if has_tokens.any():
         signs, starts = turns.runs("signs", rows[has_tokens])
-        width = meaning.tokens.shape[1]
-        bits = np.unpackbits(signs.view(np.uint8), axis=1, count=width).astype(np.float32)
-        most = np.maximum.reduceat(bits @ meaning.tokens.T, starts[:-1], axis=0)
+        width, asked = meaning.tokens.shape[1], meaning.tokens.T.copy()
+        blocks = (signs[at : at + _TOKENS_AT_ONCE].view(np.uint8) for at in range(0, len(signs), _TOKENS_AT_ONCE))
+        sums = np.concatenate([np.unpackbits(each, axis=1, count=width).astype(np.float32) @ asked for each in blocks])
+        most = np.maximum.reduceat(sums, starts[:-1], axis=0)
         # From bits to signs, and from the signs of a bell curve's values to the values.
-        nearest[:, has_tokens] = (2 * most - meaning.tokens.sum(axis=1)).T * (np.pi / 2 / width) ** 0.5
+        nearest[:, has_tokens] = (2 * most - asked.sum(axis=0)).T * (np.pi / 2 / width) ** 0.5
     return nearest

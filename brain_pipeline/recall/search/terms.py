@@ -26,8 +26,9 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 # The vowel signs of Indic scripts are part of a word, though `\w` leaves them out.
 _LETTERS = r"[\w\u0900-\u0963\u0966-\u0dff]+"
-_WORD = re.compile(rf"{_LETTERS}(?:(?:[./-]|::?){_LETTERS})*")
-_JOINT = re.compile(r"[_./:-]+|(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(rf"{_LETTERS}(?:(?:[.-]|::){_LETTERS})*")
+_JOINTS = (re.compile(r"[.-]|::"), re.compile(r"_+|(?<=[a-z])(?=[A-Z])"))
+_IDENTIFIER = re.compile(r"_|[a-z][A-Z]|[A-Z]{5}|\w\w(?:\.|::)\w|[A-Za-z]-?\d|\d\.\d+\.\d")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -47,6 +48,11 @@ def keywords(text: str) -> list[int]:
     return [term for term in dict.fromkeys(terms(text).tolist()) if term >= FIRST_KEYWORD]
 
 
+def identifiers(text: str) -> list[int]:
+    """The terms of words such as `max_size`, `ECONNRESET`, `TS2345` and `main.py`, which are meant exactly."""
+    return [term for word in _WORD.findall(text) if _IDENTIFIER.search(word) for term in _word_terms(word)[-1:]]
+
+
 def _spaced_terms(text: str) -> list[int]:
     return list(chain.from_iterable(map(_word_terms, _WORD.findall(text))))
 
@@ -59,8 +65,12 @@ def _character_terms(run: str) -> list[int]:
 @lru_cache(maxsize=100_000)
 def _word_terms(word: str) -> tuple[int, ...]:
     """`maxPoolSize` and `pool.max_size` are found whole, and by each of their parts."""
-    parts = [part.casefold() for part in _JOINT.split(word) if part]
-    return tuple(map(_stem_term, [*parts, word.casefold()] if len(parts) > 1 else parts))
+    for joint in _JOINTS:
+        parts = [part for part in joint.split(word) if part]
+        if parts != [word]:
+            whole = [_hashed(word.casefold())] if len(parts) > 1 else []
+            return (*chain.from_iterable(map(_word_terms, parts)), *whole)
+    return (_stem_term(word.casefold()),)
 
 
 def _stem_term(word: str) -> int:

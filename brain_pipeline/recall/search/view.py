@@ -31,9 +31,12 @@ class View:
         self.turns, self.pages, self.sessions, self.embedder = turns, pages, sessions, embedder
         self.searchable: Mask = turns.live & (turns.kind != Kind.SUMMARY)
         self.day = turns.rows["day"].copy()
+        newest = int(self.day[self.searchable].max(initial=0))
+        self.newest_day = date.fromordinal(newest) if newest else None
         self.speaker = turns.rows["speaker"].copy()
         current = [turns.documents[number] for number in turns.numbers.values()]
         names = sorted({name for document in current for name in document.details["speakers"]})
+        # The speaker for each term that is part of a speaker's name.
         self.speakers = {term: speaker_id(name) for name in names for term in keywords(name)}
         self._places: dict[str, dict[str, int]] = {}
         self._link_claims()
