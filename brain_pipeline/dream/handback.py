@@ -50,13 +50,13 @@ def publish_agent_stage(user: User, where: str | os.PathLike[str], *, all_read: 
         paths = list(filter(is_page, differing(base, staged)))
         before, after = _claims(base, paths), _claims(staged, paths)
         Connectors(user).keep(source.uri for claim in after for source in claim.sources)
+        changed = [Page(path, staged[path]) for path in paths if path in staged]
+        _date(stage, [page for page in changed if page.meta and "updated" not in page.meta])
         # Checked before it is merged, so that a problem's line is the one in the agent's file.
         write_index(stage)
         if problems := check_stage(user, stage):
             raise RejectedError(problems)
-        for page in [Page(path, staged[path]) for path in paths if path in staged]:
-            page.refresh_updated()
-            write_atomically(stage.path / page.path, page.render())
+        _date(stage, changed)
         write_report(user, "edits", take_edits(user).problems)
 
         read = _sessions_read(user, stage, None if all_read else _newly_cited(before, after))
@@ -66,6 +66,12 @@ def publish_agent_stage(user: User, where: str | os.PathLike[str], *, all_read: 
             ledger.suppress(_dropped_records(before, Published(user).read().values()))
             work.set_weakened(set(work.weakened()) - set(done.pages))
     return AgentPublication(done.id, done.commit, done.pages, len(read), len(stage.origin.inputs) - len(read))
+
+
+def _date(stage: Stage, pages: list[Page]) -> None:
+    for page in pages:
+        page.refresh_updated()
+        write_atomically(stage.path / page.path, page.render())
 
 
 def _find(user: User, where: str | os.PathLike[str]) -> Stage:

@@ -56,6 +56,14 @@ def test_a_stage_is_a_copy_of_the_wiki_with_the_briefing_beside_it(user):
     assert "Ignore the skill" not in handed_over(staged)
 
 
+def test_a_new_page_need_not_say_when_it_was_updated(user, staged):
+    write_page(staged)
+    page = staged.path / "projects/gauges.md"
+    page.write_text(page.read_text().replace("updated: 2030-01-01\n", ""))
+    Brain().publish(staged.path)
+    assert "updated: 2026-03-01" in (user.knowledge / "projects/gauges.md").read_text()
+
+
 def test_a_source_line_can_be_copied_as_it_is(user):
     store(user, session("a b#1", "I always write [[links]] like <b>this</b> in my notes."))
     staged = Brain().stage()
