@@ -25,7 +25,7 @@ def coverage(user: User, texts: dict[tuple[str, str], str], questions: Path) -> 
     claims = [claim for page in Published(user).pages() for claim in page.claims]
     covered = set()
     for claim in claims:
-        for turn in {source.turn for source in claim.sources} & texts.keys():
+        for turn in texts.keys() & {source.turn for source in claim.sources}:
             said = _long_words(texts[turn])
             if len(said & _long_words(claim.text)) >= min(3, len(said)):
                 covered.add(turn)

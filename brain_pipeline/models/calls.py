@@ -14,7 +14,7 @@ from brain_pipeline.sessions.database import connect, transaction
 from brain_pipeline.sessions.model import now
 from brain_pipeline.settings import ModelSettings
 
-Purpose = Literal["read", "update", "verify", "ask", "recall", "doctor"]
+Purpose = Literal["read", "update", "verify", "ask", "recall", "doctor", "judge", "tune"]
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS model_calls (

@@ -6,7 +6,7 @@ from brain_pipeline.models.loop import Tool
 from brain_pipeline.recall.search.results import SearchResult
 from brain_pipeline.recall.search.searcher import Searcher
 from brain_pipeline.sessions.evidence import find_evidence
-from brain_pipeline.sessions.phrases import folded
+from brain_pipeline.sessions.phrases import Phrases
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.markup import one_line, slug
@@ -23,10 +23,10 @@ def reading_tools(store: Store, wiki: Draft) -> dict[str, Tool]:
         return page.render() if page else f"There is no page {name}."
 
     def grep(words: str) -> str:
-        wanted = folded(words).split()
-        pages = (page for page in wiki.pages.values() if all(map(folded(page.render()).__contains__, wanted)))
+        wanted = [Phrases([word]).found_in for word in words.split()]
+        pages = (page for page in wiki.pages.values() if all(is_in(page.render()) for is_in in wanted))
         lines = ((page.name, claim.text) for page in pages for claim in page.claims)
-        found = [f"{name}: {text}" for name, text in lines if all(map(folded(text).__contains__, wanted))]
+        found = [f"{name}: {text}" for name, text in lines if all(is_in(text) for is_in in wanted)]
         more = [f"… and {len(found) - _MOST_LINES} more"] if len(found) > _MOST_LINES else []
         return "\n".join(found[:_MOST_LINES] + more)
 

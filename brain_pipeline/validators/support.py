@@ -1,9 +1,10 @@
 """The part of verification that a model does: whether evidence supports a claim, and whether another contradicts it."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import groupby
 
 from pydantic import BaseModel, Field
 
@@ -19,8 +20,8 @@ from brain_pipeline.wiki.markup import one_line
 from brain_pipeline.wiki.page import Page
 
 PROMPT = "prompts/verify.v1.md"
-# Characters shown on each side of a quote, and of the turn that it answers.
-_AROUND = 160
+# Characters shown before a quote, after it, and of the turn that it answers.
+_BEFORE, _AFTER, _ANSWERED = 110, 60, 120
 # How many current claims each new one is compared with, the most alike first.
 _FROM_OWN_PAGE, _FROM_LINKED_PAGES = 40, 4
 
@@ -61,7 +62,7 @@ def support(candidate: Candidate) -> Findings:
     # A second round, for the claims that the model passed over in the first.
     for _ in range(2):
         unjudged = {case.key: case for case in cases if model.cache.get(*case.key) is None}
-        model.each(judge, packed(unjudged.values(), lambda case: estimate_tokens(case.text), model.room * 2 // 3))
+        model.each(judge, packed(unjudged.values(), lambda case: estimate_tokens(case.text), model.room))
     for case in cases:
         if fault := _fault(case, model.cache.get(*case.key)):
             yield case.new.page.path, case.new.claim.line, fault
@@ -100,7 +101,7 @@ def _cases(candidate: Candidate, model: Model) -> list[_Case]:
             continue
         cited = new.grounds.cited
         key = (PROMPT, model.name("verify"), new.statement, *(f"{each.evidence.uri} {each.quote}" for each in cited))
-        text = "\n".join([f"{'(past) ' * new.claim.superseded}{new.statement}", *map(_excerpt, cited)])
+        text = "\n".join([f"{'(past) ' * new.claim.superseded}{new.statement}", *_excerpts(cited)])
         rivals = alike(new, [new.page], _FROM_OWN_PAGE, 0) + alike(new, linked(new.page), _FROM_LINKED_PAGES, 2)
         if new.claim.superseded:
             key, rivals = (*key, "past"), []
@@ -113,19 +114,29 @@ def _linked_pages(wiki: Draft, page: Page) -> list[Page]:
     return [other for other in dict.fromkeys(near) if other is not page]
 
 
-def _excerpt(cited: Cited) -> str:
-    evidence, (start, end) = cited.evidence, cited.span
-    parts = (
-        "…" * (start > _AROUND) + evidence.text[max(start - _AROUND, 0) : start],
-        evidence.text[start:end],
-        evidence.text[end : end + _AROUND] + "…" * (len(evidence.text) > end + _AROUND),
-    )
+def _excerpts(cited: Sequence[Cited]) -> Iterator[str]:
+    """One for each turn, however many of its passages are cited."""
+    for _, group in groupby(sorted(cited, key=lambda each: each.evidence.uri), lambda each: each.evidence.uri):
+        quotes = sorted(group, key=lambda each: each.span)
+        evidence = quotes[0].evidence
+        answered = quotes[0].before[-_ANSWERED:] if evidence.role == "user" and quotes[0].span[0] < _BEFORE else ""
+        is_needed = answered and (len(evidence.text) < _AFTER or any(mark in answered for mark in "?？؟"))
+        asked = f" (after: …{answered})" if is_needed else ""
+        who = " ".join(filter(None, [evidence.date or "undated", evidence.role, evidence.speaker]))
+        yield "  - " + one_line(f"{who}{asked}: {_marked(evidence.text, [each.span for each in quotes])}")
+
+
+def _marked(text: str, spans: Sequence[tuple[int, int]]) -> str:
     # The marks are Brain's alone, so that a turn cannot make other words look cited.
-    before, quote, after = (part.replace("⟦", "[").replace("⟧", "]") for part in parts)
-    answers = evidence.role == "user" and start < _AROUND and len(evidence.text) < 2 * _AROUND and cited.before
-    asked = f" (after: …{cited.before[-_AROUND // 2 :]})" if answers else ""
-    who = " ".join(filter(None, [evidence.date or "undated", evidence.role, evidence.speaker]))
-    return "  - " + one_line(f"{who}{asked}: {before}⟦{quote}⟧{after}")
+    text = text.replace("⟦", "[").replace("⟧", "]")
+    parts, at = [], 0
+    for start, end in spans:
+        if end > at:
+            gap, kept = text[at:start], _AFTER if at else 0
+            parts.append(gap if len(gap) <= kept + _BEFORE else f"{gap[:kept]}…{gap[-_BEFORE:]}")
+            parts.append(f"⟦{text[max(start, at) : end]}⟧")
+            at = end
+    return "".join(parts) + text[at : at + _AFTER] + "…" * (len(text) > at + _AFTER)
 
 
 def _judge(model: Model, owner: str, cases: Sequence[_Case]) -> None:

@@ -8,7 +8,7 @@ from brain_pipeline.connectors.access import Connectors
 from brain_pipeline.dream.editor import Fact, FactSource
 from brain_pipeline.dream.model import outside
 from brain_pipeline.dream.model.edits import Edit, Edits, spelled
-from brain_pipeline.dream.model.handles import Handles
+from brain_pipeline.dream.model.handles import Handles, fact_line
 from brain_pipeline.dream.model.settle import Failure, settle
 from brain_pipeline.dream.model.tidy import pages_citing, tidied
 from brain_pipeline.errors import BrainError
@@ -83,7 +83,9 @@ class Round:
             return page.kind in kinds or bool(subjects & {*names, *(name.split("-")[0] for name in names)})
 
         weakened = [draft.pages[path] for path in self.weakened if path in draft.pages]
-        return [*weakened, *filter(is_named, draft.pages.values()), *pages_citing(draft, facts)]
+        names = {subject.name for fact in facts for subject in fact.subjects if subject.kind not in kinds}
+        about = filter(is_named, draft.pages.values())
+        return [*weakened, *about, *pages_citing(draft, facts), *draft.containing(*names)]
 
     def _opening(self, draft: Draft, handles: Handles, pages: Iterable[Page], facts: Sequence[Fact], task: str) -> str:
         room = share(self.model)
@@ -181,7 +183,7 @@ def in_order(facts: Iterable[Fact]) -> list[Fact]:
 
 
 def fact_tokens(fact: Fact) -> int:
-    return estimate_tokens(fact.text, fact.quote) + 6
+    return estimate_tokens(fact_line(fact)) + 6
 
 
 def _names_in(edit: Edit) -> set[str]:

@@ -116,7 +116,7 @@ class Applier:
         for _, claim in old:
             _protect(claim)
         kept = (source for _, claim in old for source in quoted_sources(claim))
-        sources = list(dict.fromkeys([*kept, *self._handles.sources(edit.cite)]))
+        sources = _longest([*kept, *self._handles.sources(edit.cite)])
         text = edit.text.strip() or markup.unescape(first.statement)
         if page is home and markup.one_line(edit.section).lower() == first.section.lower():
             until = first.markdown.removesuffix(first.statement)
@@ -184,6 +184,16 @@ def _redirect(page: Page, old: Page, new: Page) -> None:
         page.relate(new)
     if page is new:
         page.unlink(lambda target: target == markup.link_key(new.name))
+
+
+def _longest(sources: list[Source]) -> list[Source]:
+    """Without those whose quote is part of another from the same turn."""
+    distinct = list(dict.fromkeys(sources))
+
+    def is_within(source: Source, other: Source) -> bool:
+        return source != other and source.uri == other.uri and (source.quote or "") in (other.quote or "")
+
+    return [source for source in distinct if not any(is_within(source, other) for other in distinct)]
 
 
 def _protect(claim: Claim) -> None:

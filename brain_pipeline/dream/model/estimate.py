@@ -10,13 +10,13 @@ from brain_pipeline.dream.model.windows import Window
 from brain_pipeline.dream.orient import count_pending, orient
 from brain_pipeline.home import User
 from brain_pipeline.models.language import configured_model
-from brain_pipeline.models.request import Request, estimate_tokens
+from brain_pipeline.models.request import Request
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.published import published_commit
 
-# From the trials in docs/models.md: tokens of notes per token of a person's words and per session, and tokens of
-# editing and verifying per token of notes.
-_NOTES_PER_TOKEN, _NOTES_PER_SESSION, _EDITING_PER_NOTE = 1.0, 100, 3.0
+# From the trials in docs/models.md, per token of notes: the facts that the agent is shown, and all that editing and
+# verifying cost apart from instructions and pages.
+_FACTS_PER_NOTE, _EDITING_PER_NOTE = 0.35, 2.2
 # Edits, their verdicts, repairs, and their verdicts.
 _CALLS_PER_ROUND = 4
 
@@ -54,9 +54,9 @@ def estimate(user: User) -> Estimate:
     with Store(user) as store:
         for batch in editor.batches(filter(None, map(store.session, pending))):
             unread = editor.reader.unread(batch)
-            tokens += sum(editor.reader.request(group).tokens + sum(map(_notes, group)) for group in unread)
-            notes = sum(_notes(window) for session in batch for window in editor.reader.windows(session))
-            rounds = math.ceil(notes / 2 / share(model))
+            tokens += sum(editor.reader.request(group).tokens + _notes(group) for group in unread)
+            notes = sum(_notes(editor.reader.windows(session)) for session in batch)
+            rounds = math.ceil(notes * _FACTS_PER_NOTE / share(model))
             pages = share(model) // 2 * max(rounds - (not has_pages), 0)
             tokens += notes * _EDITING_PER_NOTE + 2 * rounds * Request("update", head(), (), Edits).tokens + pages
             calls += len(unread) + rounds * _CALLS_PER_ROUND
@@ -66,6 +66,5 @@ def estimate(user: User) -> Estimate:
     return Estimate(model.settings.name, len(pending), calls, round(tokens), runs, days)
 
 
-def _notes(window: Window) -> float:
-    said = estimate_tokens(*(line.text for line in window.lines if line.turn.role == "user"))
-    return _NOTES_PER_SESSION + _NOTES_PER_TOKEN * said
+def _notes(windows: list[Window]) -> int:
+    return sum(window.notes_tokens for window in windows)

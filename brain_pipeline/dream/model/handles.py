@@ -9,6 +9,7 @@ from brain_pipeline.dream.editor import Fact
 from brain_pipeline.errors import BrainError
 from brain_pipeline.models.quotes import find_quote
 from brain_pipeline.sessions.evidence import find_evidence
+from brain_pipeline.sessions.phrases import telling_words
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.markup import one_line
@@ -80,9 +81,17 @@ class Handles:
 
 
 def fact_line(fact: Fact) -> str:
+    """The note, and its quote where that says more. Most notes all but repeat theirs."""
     who = "assistant" if fact.role == "assistant" else one_line(fact.speaker or "")
     quote = one_line(fact.quote)
-    return f'{fact.text if fact.text != quote else ""} | {f"{who}: " if who else ""}"{quote}"'.lstrip()
+    said = telling_words(quote)
+    if fact.text == quote:
+        text = f'"{quote}"'
+    elif 2 * len(said & telling_words(fact.text)) >= len(said):
+        text = fact.text
+    else:
+        text = f'{fact.text} | "{quote}"'
+    return f"({who}) {text}" if who else text
 
 
 def quoted_sources(claim: Claim) -> list[Source]:

@@ -64,8 +64,8 @@ class Reader:
         """What has not been paid for yet, a list per call."""
         missing = (part for session in sessions for window in self.windows(session) for part in self._parts(window))
         unread = (window for window in missing if self._kept(window) is None)
-        # A short session's notes may be as long as it is, and they must fit in the reply.
-        return packed(unread, lambda window: window.tokens + 300, self._model.room)
+        # Notes may be longer than their session, and must fit in the reply with room to spare.
+        return packed(unread, lambda window: max(window.tokens, window.notes_tokens * 3 // 2), self._model.room)
 
     def request(self, group: Sequence[Window]) -> Request[Notes]:
         sessions = (f"# Session {number}: {window.text}" for number, window in enumerate(group, 1))

@@ -11,6 +11,8 @@ from brain_pipeline.wiki.markup import one_line
 
 # A long reply opens with its answer and closes with its outcome.
 _REPLY_START, _REPLY_END = 900, 300
+# From the trials in docs/models.md. Notes grow with a person's words, and hardly with the assistant's.
+_NOTES_PER_SESSION, _NOTES_PER_TOKEN = 150, 1.4
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class Window:
     @property
     def tokens(self) -> int:
         return estimate_tokens(self.text)
+
+    @property
+    def notes_tokens(self) -> int:
+        """About how long the model's notes on it will be."""
+        said = estimate_tokens(*(line.text for line in self.lines if line.turn.role == "user"))
+        return round(_NOTES_PER_SESSION + _NOTES_PER_TOKEN * said)
 
     def halves(self) -> list["Window"]:
         middle = len(self.lines) // 2

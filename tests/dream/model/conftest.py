@@ -24,7 +24,7 @@ def notes(request):
 
 def edits(request):
     """Files each fact on one page, in words that need verifying."""
-    facts = re.findall(r'^(f\d+) .*"(.*)"$', request.text, re.MULTILINE)
+    facts = re.findall(r'^(f\d+) "(.*)"$', request.text, re.MULTILINE)
     page = {"page": "ferry", "title": "Ferry", "kind": "project", "summary": "The ferry."}
     add = [{"page": "ferry", "section": "Notes", "text": f"It is noted that: {text}", "cite": [f]} for f, text in facts]
     return {"pages": [page], "add": add}
