@@ -23,7 +23,7 @@ run_queue:
 # Fails a run that never starts. One that dies later is found by `lost_runs_sensor`.
 run_monitoring:
   enabled: true
-  start_timeout_seconds: 900
+  start_timeout_seconds: 180
 
 # A run whose process died is tried again. A step that failed would only fail again, so it is left to the sensor.
 run_retries:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -116,7 +117,7 @@ class User:
     home: Home
     name: str
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return self.home.path / "users" / self.name
 
@@ -124,16 +125,16 @@ class User:
     def inbox(self) -> Path:
         return self.home.inbox / self.name
 
-    @property
+    @cached_property
     def records(self) -> Path:
         """The database of evidence and ledger. With the Git repository, it is all that cannot be rebuilt."""
         return self.path / "records.db"
 
-    @property
+    @cached_property
     def memory(self) -> Path:
         return self.path / "memory"
 
-    @property
+    @cached_property
     def knowledge(self) -> Path:
         return self.memory / "knowledge"
 

@@ -35,8 +35,12 @@ def run_dream(user: User, instance: dg.DagsterInstance) -> DreamResult:
     # Only the daemon's own runs can be retried by it.
     tags = {"dagster/max_retries": "0"}
     run = _job().execute_in_process(config, instance, partition_key=user.name, raise_on_error=False, tags=tags)
+    # Dagster turns Ctrl-C into a failed step.
+    errors = [event.step_failure_data.error for event in run.get_step_failure_events()]
+    if any(error and error.cls_name == dg.DagsterExecutionInterruptedError.__name__ for error in errors):
+        raise KeyboardInterrupt
     if not run.success:
-        raise BrainError(_cause(user, run))
+        raise BrainError(_cause(user, run, errors[0].message if errors and errors[0] else ""))
     metadata = {
         event.asset_key.path[-1]: event.step_materialization_data.materialization.metadata
         for event in run.get_asset_materialization_events()
@@ -65,12 +69,11 @@ def prune_daily(home: Home, instance: dg.DagsterInstance) -> None:
     prune(instance, home)
 
 
-def _cause(user: User, run: dg.ExecuteInProcessResult) -> str:
+def _cause(user: User, run: dg.ExecuteInProcessResult, dagsters_error: str) -> str:
     if any(check.blocking and not check.passed for check in run.get_asset_check_evaluations()):
         problems = read_report(user, "checks")
         more = f" (and {len(problems) - 1} more in {user.reports / 'checks.txt'})" if len(problems) > 1 else ""
         return f"nothing was published: {problems[0]}{more}"
     if failure := read_report(user, "failure"):
         return failure[0]
-    errors = [event.step_failure_data.error for event in run.get_step_failure_events()]
-    return " ".join(f"the Dagster run {run.run_id} failed: {errors[0].message if errors and errors[0] else ''}".split())
+    return " ".join(f"the Dagster run {run.run_id} failed: {dagsters_error}".split())

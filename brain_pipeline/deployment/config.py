@@ -70,6 +70,8 @@ def _config(home: Home, folder: Path) -> dict[str, Any]:
             "config": {"base_dir": str(folder / "history")},
         }
     if os.environ.get(BROKER_URL):
+        # A run counts as starting while it waits for a free worker.
+        config["run_monitoring"]["start_timeout_seconds"] = 1800
         config["run_launcher"] = {
             "module": "dagster_celery.launcher",
             "class": "CeleryRunLauncher",

@@ -1,4 +1,4 @@
-"""Dagster's event log in one SQLite file, at under half of the default's cost per run."""
+"""Dagster's event log in one SQLite file, which spares each run the making of a database of its own."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from functools import cached_property
 
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
-from sqlalchemy import Connection, Engine, NullPool, create_engine
+from sqlalchemy import Connection, Engine, NullPool, create_engine, inspect
 
 
 class EventLog(ConsolidatedSqliteEventLogStorage):
@@ -18,6 +18,14 @@ class EventLog(ConsolidatedSqliteEventLogStorage):
         return create_engine(
             self._conn_string, poolclass=NullPool, connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS}
         )
+
+    @cached_property
+    def _tables(self) -> frozenset[str]:
+        return frozenset(inspect(self._engine).get_table_names())
+
+    def has_table(self, table_name: str) -> bool:
+        """Asked some sixty times a run. No table is ever dropped."""
+        return table_name in self._tables or super().has_table(table_name)
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:

@@ -13,6 +13,7 @@ from brain_pipeline.dream.stamps import Setup, Stamp
 from brain_pipeline.files import write_atomically
 from brain_pipeline.gate.edits import EDIT_SOURCE
 from brain_pipeline.home import User
+from brain_pipeline.sessions.discovery import watched
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.published import Published
 from brain_pipeline.wiki.tree import differing, read_page
@@ -23,9 +24,8 @@ def changes(user: User, setup: Setup | None = None, *, connectors: bool = False)
 
     A connector's folder can be large, so it is looked at only on request.
     """
-    found = stamps.arrivals(user) + (stamps.connected(user) if connectors else [])
-    with Store(user) as store:
-        revision = store.revision()
+    revision, watched_paths = stamps.records(user)
+    found = stamps.arrivals(user, watched_paths) + (stamps.connected(user) if connectors else [])
     if revision:
         found.append(stamps.sessions(user, revision))
     if (pages := stamps.page_files(user)) or revision:
@@ -62,7 +62,8 @@ class Marker:
         self._user = user
         self._embeddings = stamps.embeddings(user.home.settings().embedding_model)
         setup = Setup.of(user.home)
-        self._inputs = [*stamps.arrivals(user), *stamps.connected(user), setup.recipe, stamps.own_settings(user)]
+        arrivals = stamps.arrivals(user, watched(user))
+        self._inputs = [*arrivals, *stamps.connected(user), setup.recipe, stamps.own_settings(user)]
         self._pages = stamps.page_states(stamps.page_files(user))
 
     def mark(self, orientation: Orientation, *, embedded: bool) -> None:

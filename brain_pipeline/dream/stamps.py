@@ -1,9 +1,11 @@
 """Stamps of all that a Dream reads and writes. Taking one reads no transcript and no page, and starts no Git."""
 
 import os
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -16,10 +18,16 @@ from brain_pipeline.home import Home, User
 from brain_pipeline.models.hub import find_weights
 from brain_pipeline.sessions.discovery import watched
 from brain_pipeline.sessions.readers.registry import readers_version
+from brain_pipeline.sessions.store import Store
 from brain_pipeline.sessions.walk import FoundFile, walk
 from brain_pipeline.wiki.published import published_commit
 
 Reason = Literal["inbox", "watched", "queued", "sessions", "wiki", "connectors", "settings", "derived", "failure"]
+
+_SETTLED_SECONDS = 5
+_records: dict[Path, tuple[str, tuple[int, list[Path]]]] = {}
+# Like Brain's own code, the installed readers are taken to stay as they are for the life of a process.
+_readers_version = cache(readers_version)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +51,7 @@ class Setup:
     def of(cls, home: Home) -> "Setup":
         settings = home.settings()
         code = code_version("sessions", "dream", "models", "wiki", "recall/search", "warehouse")
-        recipe = stamp("settings", code, readers_version(), settings.model is None)
+        recipe = stamp("settings", code, _readers_version(), settings.model is None)
         name = settings.embedding_model
         return cls(recipe, embeddings(name) if find_weights(name) else None)
 
@@ -61,11 +69,27 @@ def written_at(status: os.stat_result) -> float:
     return min(status.st_mtime, status.st_ctime)
 
 
-def arrivals(user: User) -> list[Stamp]:
+def records(user: User) -> tuple[int, list[Path]]:
+    """The store's revision and the watched paths. A database that has not changed is not opened again."""
+    try:
+        status = user.records.stat()
+    except FileNotFoundError:
+        return 0, []
+    state, known = _records.get(user.records, (None, (0, [])))
+    if state != _state(status):
+        with Store(user) as store:
+            known = store.revision(), watched(user)
+        # File times are coarse, so a second write just after the last one could leave them as they are.
+        if time.time() - status.st_ctime > _SETTLED_SECONDS:
+            _records[user.records] = _state(status), known
+    return known
+
+
+def arrivals(user: User, watched_paths: list[Path]) -> list[Stamp]:
     """One stamp a file, so that a file that is removed gives a Dream nothing to do."""
     return [
         *_files(user, "inbox", [user.inbox]),
-        *_files(user, "watched", watched(user)),
+        *_files(user, "watched", watched_paths),
         *_files(user, "queued", queued(user).values()),
     ]
 

@@ -64,6 +64,13 @@ def test_deleted_derived_files_put_a_user_behind(me, part):
     assert reasons(changes(me)) == "derived"
 
 
+def test_a_long_lived_process_notices_an_import_into_an_idle_store(me, monkeypatch):
+    monkeypatch.setattr(stamps, "_SETTLED_SECONDS", -1)
+    assert changes(me) == []
+    store(me, session("s2", "Bees swarm."))
+    assert reasons(changes(me)) == "sessions"
+
+
 def test_a_new_version_of_brain_puts_a_user_behind(me, monkeypatch):
     monkeypatch.setattr(stamps, "code_version", lambda *_: "another")
     assert reasons(changes(me)) == "settings"
