@@ -28,9 +28,14 @@ _STEPS = {"last": -1, "this past": -1, "this": 0, "next": 1, "this coming": 1}
 
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_SHORT_DAYS = "mon|tues?|wed|thu(?:rs?)?|fri|sat"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _STEP = r"(?<!the )(?<!my )(?<!our )(?P<step>last|next|this past|this coming|this)"
-_COUNT = rf"(?:a (?=couple|few))?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)? (?P<unit>day|week|month|year)s?"
+_COUNT = (
+    rf"(?:a (?=couple|few))?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)? (?P<unit>day|weekend|week|month|year)s?"
+)
+# After a weekday: a date that says it better, or a habit such as "on Monday evenings".
+_NOT_THAT_DAY = rf"(?!,? (?:the |\d|{_MONTH}|(?:morning|afternoon|evening|night)s))"
 _AHEAD = re.compile(
     r"(?i)\b(?:will|\w+['’]ll|going to|gonna|plan\w*|due|deadline|until|upcoming|coming|scheduled|starting|"
     r"hop(?:e|ing)|want|need|aim\w*|by|let['’]s|(?:moved|pushed|postponed|rescheduled|extended)\b.{0,40} to)\b"
@@ -185,11 +190,11 @@ _RULES = [
     _rule(rf"{_MONTH},? (?:of )?{_YEAR}", _calendar, relative=False),
     _rule(f"{_STEP} {_MONTH}", _calendar, relative=True),
     _rule(f"(?:{'|'.join(_DAYS_AWAY)})", _named_day, relative=True),
-    _rule(rf"{_STEP} (?P<weekday>{'|'.join(_WEEKDAYS)}|mon|tues?|wed|thu(?:rs?)?|fri|sat)", _weekday, relative=True),
+    _rule(rf"{_STEP} (?P<weekday>{'|'.join(_WEEKDAYS)}|{_SHORT_DAYS})(?!,? {_MONTH} \d)", _weekday, relative=True),
     _rule(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of)", _period, relative=True),
     _rule(f"{_COUNT} (?:ago|back)", _counted(-1), relative=True),
-    _rule(f"{_COUNT} from (?:now|today)", _counted(1), relative=True),
-    _rule(rf"(?:on|by|until) (?P<weekday>{'|'.join(_WEEKDAYS)})(?!,? (?:the |\d|{_MONTH}))", _weekday, relative=True),
+    _rule(f"{_COUNT} from (?:now|today)(?! on)", _counted(1), relative=True),
+    _rule(rf"(?:on|by|until) (?P<weekday>{'|'.join(_WEEKDAYS)}){_NOT_THAT_DAY}", _weekday, relative=True),
     _rule(f"(?:in|since|during|until|by|of|early|late|mid)[ -]{_MONTH}", _calendar, relative=False),
     _rule(f"(?:in|since|during|until|by|of|from) {_YEAR}", _calendar, relative=False),
 ]

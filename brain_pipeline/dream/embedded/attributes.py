@@ -16,7 +16,7 @@ _DWELLING = r"(?:an? |the )?(?:\w+ )?(?:flat|apartment|house|studio|place|room|h
 _PREDICATES = {
     "home": rf"(?:(?:lives?|living|based|settled|(?<=ve )lived) in|(?:moved|relocated)(?: back| house)?"
     rf"(?: from (?:\w+ ){{1,3}}?)? ?to|(?:rents?|bought|moved into) {_DWELLING} in) {_NAME}",
-    "employer": rf"(?:(?:works?|working|teach(?:es)?|employed)(?: as [\w -]{{3,40}}?)? (?:at|for|by)|joined|"
+    "employer": rf"(?:(?:works?|working|teach(?:es)?(?: \w+)??|employed)(?: as [\w -]{{3,40}}?)? (?:at|for|by)|joined|"
     rf"started(?: work(?:ing)?| a (?:new )?job| my new job)? at|(?<='m |am |is )an? [\w -]{{3,40}}? at) {_NAME}",
     "job": rf"(?:(?:works?|working) as (?:an? |the )?|promoted to |(?:(?<='m |am |im )|(?<=now ))an? ){_TRADE}",
     "diet": r"(?:(?<='m |am |im |is )|(?:gone|went|become|became) )(?:an? )?(?:\w+ly )?"
@@ -31,6 +31,7 @@ _PHRASES = {
     "address": r"\b(?:my|our) (?:new )?address\b[^\d.]{1,20}(?P<value>\d[\w ]{3,40})",
     "employer": rf"\bmy (?:new )?(?:employer is(?: now)?|job at) {_NAME}",
     "manager": rf"\bmy (?:new )?(?:manager|boss) is(?: now)? {_NAME}",
+    "favourite": r"\bmy favou?rite (?P<of>\w+(?: \w+)?) is (?:now )?(?P<value>[\w' -]{2,40})",
     "name": rf"(?:\bcall me|\bmy name is|\bI go by) {_NAME}",
 }
 _PREDICATE_PATTERNS = {name: re.compile(rf"\b{pattern}", re.IGNORECASE) for name, pattern in _PREDICATES.items()}
@@ -62,7 +63,7 @@ def attributes(text: str) -> Iterator[tuple[str, str, frozenset[str]]]:
     for name, pattern in _PHRASE_PATTERNS.items():
         for match in pattern.finditer(text):
             if value := _value(name, match["value"]):
-                yield SELF, name, value
+                yield SELF, " ".join(filter(None, [name, match.groupdict().get("of")])).lower(), value
 
 
 def says_who(text: str) -> bool:

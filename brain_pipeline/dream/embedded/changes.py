@@ -1,11 +1,15 @@
 """Whether a later statement takes the place of an earlier one. When unsure, it does not."""
 
-from brain_pipeline.dream.embedded.stance import NAMES, Stance
+from brain_pipeline.dream.embedded.stance import Clause, Stance
+from brain_pipeline.dream.embedded.values import DATE, DECISIVE
 from brain_pipeline.dream.embedded.words import listed, stem
 
 _REGIONS = frozenset(map(stem, listed("regions")))
-# A statement that says more than this besides would take too much with it into History.
-_MOST_LOST = 5
+# A statement with more telling words than this besides would take too much with it into History.
+_MOST_LOST = 3
+# A statement with more telling words than this is about too much to be sure what it changes.
+_LONGEST = 12
+_MOVABLE = {DATE, "clock", "weekday", "money"}
 
 
 def supersedes(new: Stance, old: Stance) -> bool:
@@ -13,17 +17,28 @@ def supersedes(new: Stance, old: Stance) -> bool:
         return False
     if shared := new.attributes.keys() & old.attributes.keys():
         return any(_differs(key[1], new, old.attributes[key], new.attributes[key]) for key in shared)
-    if old.is_past and not old.updates:
+    if (new.people != old.people and new.is_own != old.is_own) or _contrast(new, old):
         return False
-    if new.people - old.people and not (new.updates and _covers(new, old, 1.0) and not _is_about_other(new, old)):
+    if old.is_aside or len(new.words) > _LONGEST:
         return False
-    return _gives_up(new, old) or _revalues(new, old)
+    if _gives_up(new, old):
+        return True
+    if len(old.words - new.words - old.names) > _MOST_LOST:
+        return False
+    if valued := [clause for clause in old.clauses if clause.values]:
+        # A statement goes to History whole, so none of its values may still hold.
+        return all(any(_revalues(after, before, new, old) for after in new.clauses) for before in valued)
+    return _renames(new, old)
 
 
 def is_rival(new: Stance, old: Stance) -> bool:
-    """Whether the two may speak of the same thing, so that a reader should meet the later first."""
-    shared = new.words & old.words
-    return bool(new.attributes.keys() & old.attributes.keys()) or 2 * len(shared) >= max(1, len(old.words))
+    """Whether the later may be a change to the earlier, so that a reader should meet it first."""
+    if new.attributes.keys() & old.attributes.keys():
+        return True
+    shared = len(new.words & old.words)
+    kinds = [{kind for clause in each.clauses for kind in clause.values} for each in (new, old)]
+    may_differ = new.updates or kinds[0] & kinds[1] or (new.names - old.words and old.names - new.words)
+    return bool(may_differ) and shared > 0 and (2 * shared >= len(old.words) or len(old.words) <= 4)
 
 
 def _differs(attribute: str, new: Stance, before: frozenset[str], after: frozenset[str]) -> bool:
@@ -39,43 +54,61 @@ def _abbreviates(short: frozenset[str], long: frozenset[str]) -> bool:
     return len(long) > 1 and any(sorted(word) == sorted(each[0] for each in long) for word in short)
 
 
-def _is_about_other(new: Stance, old: Stance) -> bool:
-    return not new.is_own
-
-
 def _gives_up(new: Stance, old: Stance) -> bool:
-    if not new.given_up or old.given_up or old.is_aside or old.people != new.people or not new.is_own == old.is_own:
+    if not new.given_up or old.given_up or old.people != new.people or old.is_own != new.is_own:
         return False
-    return new.given_up <= old.words and len(old.words - new.given_up) <= 3
+    holding = any(new.given_up <= clause.topic and not clause.is_past for clause in old.clauses)
+    return holding and len(old.words - new.given_up) <= _MOST_LOST
 
 
-def _covers(new: Stance, old: Stance, share: float) -> bool:
-    return len(old.topic & new.words) >= share * len(old.topic) > 0
-
-
-def _revalues(new: Stance, old: Stance) -> bool:
-    kinds = new.values.keys() & old.values.keys()
-    changed = {kind for kind in kinds if not new.values[kind] & old.values[kind] or _narrows(kind, new, old)}
-    if not changed or _contrast(new, old) or len(old.words - new.words) > _MOST_LOST:
+def _revalues(after: Clause, before: Clause, new: Stance, old: Stance) -> bool:
+    """Whether `after` gives another date, amount or version to what `before` gave one."""
+    kinds = after.values.keys() & before.values.keys()
+    changed = {kind for kind in kinds if not after.values[kind] & before.values[kind]}
+    if not changed or (after.names - old.words and before.names - new.words):
         return False
-    if changed == {NAMES}:
-        rest = old.words - old.values[NAMES]
-        is_same_thing = len(rest & new.words) >= 0.6 * len(rest) > 0 and len(old.values) == 1
-        equal = new.is_equation and old.is_equation and rest == new.words - new.values[NAMES]
-        return is_same_thing and (new.replaces or equal)
-    if NAMES in changed:
+    # Other numbers, or several at once, are a sum or a list.
+    counted = [(kind, each) for clause in (before, after) for kind, each in clause.values.items() if "number" in kind]
+    if any(len(each) > 1 or (kind in before.values and kind not in changed) for kind, each in counted):
         return False
-    if new.updates:
-        return _covers(new, old, 0.5)
-    return not new.is_past and bool(old.topic) and new.topic == old.topic
+    # What happened stays true, though a meeting that was moved can be moved again.
+    if before.is_past and not (before.updates and len(old.clauses) <= 2 and changed & _MOVABLE):
+        return False
+    # A vaguer or a sharper date is the same date, and a later occasion does not undo one that has passed.
+    if DATE in changed and (_overlap(after, before) or (not after.updates and _has_passed(before, new.said_on))):
+        return False
+    lost, gained = before.topic - new.words, after.topic - old.words
+    if changed.intersection(DECISIVE) and not (lost and gained) and (after.updates or not gained):
+        return True
+    if not after.updates and not (new.updates and len(new.words) <= 6 and not after.is_past and not gained):
+        is_plain = len(before.topic) > 1 or (before.topic and before.holds and after.holds)
+        return not after.is_past and bool(is_plain) and after.topic == before.topic and new.people == old.people
+    shared = before.topic & (after.topic if len(new.words) > 8 else new.words)
+    # Where each speaks of something that the other does not, as with "gym" and "broadband", they need more in common.
+    is_enough = len(shared) >= 2 * len(lost) if gained else len(shared) >= len(lost)
+    return bool(shared) and is_enough and len(gained) <= len(shared) + 1
 
 
-def _narrows(kind: str, new: Stance, old: Stance) -> bool:
-    """Each has a value that the other lacks, besides one that they share: "Tuesday at 2" and "Tuesday at 4"."""
-    return (
-        kind == "number"
-        and new.updates
-        and bool(new.values[kind] - old.values[kind] and old.values[kind] - new.values[kind])
+def _overlap(one: Clause, other: Clause) -> bool:
+    spans = [[value.split() for value in clause.values[DATE]] for clause in (one, other)]
+    return any(a[0] <= b[1] and b[0] <= a[1] for a in spans[0] for b in spans[1])
+
+
+def _has_passed(clause: Clause, today: str | None) -> bool:
+    return today is not None and all(value.split()[1] < today for value in clause.values[DATE])
+
+
+def _renames(new: Stance, old: Stance) -> bool:
+    """Whether another tool, person or place has the part that one had: "we moved our bugs to Linear"."""
+    before, after = old.clauses[0].names - new.words, new.names - old.words
+    rest = old.clauses[0].topic - before
+    if not before or not after or not rest or (old.clauses[0].is_past and not old.replaces):
+        return False
+    if new.is_equation and old.is_equation and rest == new.clauses[0].topic - after:
+        return True
+    return (new.replaces and new.people <= old.people) and any(
+        clause.names & after and len(rest & clause.topic) >= 0.6 * len(rest) and len(clause.topic - after - rest) <= 1
+        for clause in new.clauses
     )
 
 
@@ -84,5 +117,5 @@ def _contrast(new: Stance, old: Stance) -> bool:
     return any(
         not (new.modifiers[word] & old.words or old.modifiers[word] & new.words)
         for word in new.modifiers.keys() & old.modifiers.keys()
-        if word.isalpha() and word not in listed("function")
+        if word.isalpha()
     )

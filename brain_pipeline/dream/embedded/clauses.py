@@ -12,51 +12,72 @@ LONGEST_SENTENCE = 900
 _I = r"(?:i|we|my|our|im|ive)\b"
 _QUESTION = (
     r"(?:(?:can|could|would|will|should|shall|do|does|did|is|are|was|were|am|have|has)(?:n't)? "
-    r"(?:you|u|i|we|it|that|this|there|they|he|she|the|my|these)\b"
-    r"|(?:what|how|why)(?:'?s|'re|'d)?\b(?! (?:i|we)\b)|(?:where|who|when|which \w+|which) (?:should|would|do|can) (?:i|we|you)\b"
+    r"(?:you|u|i|we|it|that|this|there|they|he|she|the|my|these|someone|anyone)\b"
+    r"|(?:can't (?:we|you)|what|how|why)(?:'?s|'re|'d)?\b(?! (?:i|we)\b)"
+    r"|(?:where|who|when|which \w+|which) (?:should|would|do|can) (?:i|we|you)\b"
     r"|any (?:\w+ )?(?:tips|ideas?|advice|thoughts|suggest))"
 )
-_ORDER = rf"{any_of(listed('orders'))} (?:me|us|it|that|this|the|a|an|my|him|her|them|you|if|some|out|\w+ me)\b"
-_GIVEN = rf"(?:especially )?(?:considering|given|since|because|seeing as|now that|as)(?: that)? (?={_I})"
+_ORDER = rf"{any_of(listed('orders'))} (?:me|us|it|that|this|the|an?|my|him|her|them|you|if|some|out|\w+ me)\b"
+_GIVEN = (
+    r"(?:especially )?(?:considering|given|since|because|seeing as|now that|as)(?: that)? "
+    rf"(?={_I}|(?-i:[A-Z][a-z]+) [a-z]+ed )"
+)
 _BOUNDARY = re.compile(
-    rf",? (?=(?:and|but|so|or)(?: then| also| now)?,? (?:(?:i|we|im|you)\b|{_QUESTION}|{_ORDER}|please|no ))"
+    rf",? (?=(?:and|but|so|or)(?: then| also| now)?,? (?:(?:i|we|im|you|here's)\b|{_QUESTION}|please))"
+    rf"|, (?=(?:and|so)(?: also)? (?:{_ORDER}|no |if ))"
     rf"|, (?=(?:(?:and|but|so) )?(?:{_I}|(?:it|they|he|she|this|that's|here's|here is|you|let's|please|thanks)\b"
-    rf"|{_QUESTION}|{_ORDER})|which (?:is|was) (?:so |really |a )?\w+\W*$|{_GIVEN}|right\?)"
+    rf"|{_QUESTION}|{_ORDER}|{_GIVEN})|which (?:is|was) (?:so |really |a )?\w+\W*$|right\?|like this)"
     rf"| (?={_GIVEN})| [-–—]+ |[—;] ?|(?<=[a-z])[-–] |: (?=\D)",
     re.IGNORECASE,
 )
-_JOINER = re.compile(r"(?:(?:and|but|so|or|then|also|like|maybe),? )*", re.IGNORECASE)
-_ASKS = re.compile(rf"{_QUESTION}|here(?:'s| is| are) (?:my|the|what|an? |some|how)|you know\W*$|right\?", re.I)
-_ORDERS = re.compile(rf"{_ORDER}|please\b|no \w+.* please", re.IGNORECASE)
-_STANDING = re.compile(r"(?i)\b(?:always|never|from now on|in future|going forward|every time|whenever)\b")
-# A request in the form of a statement.
-_WONDERS = re.compile(
-    r"(?:i(?:'m|'d|'ve been| am| was)?|im) (?:(?:just|still|also|kinda|really|a bit|a little) )*"
-    r"(?:not (?:\w+ )?sure|unsure|wonder|curious|(?:want|wanna|need|like|love)(?: to)? (?:make sure|know|ensure|"
-    r"understand|figure|see|check|confirm)|(?:need|want|looking for|could use|appreciate) (?:some |your |a )?"
-    r"(?:help|advice|guidance|tips|suggestions)|hoping you|don't know (?:how|if|wh)|having (?:some )?trouble "
-    r"(?:underst|figur|wrapp)|(?:worried|concerned|stuck)\b)",
+_JOINER = re.compile(r"(?:(?:and|but|so(?! far| much| many)|or|then|also|like|maybe),? )*", re.IGNORECASE)
+_ASKS = re.compile(
+    rf"{_QUESTION}|you know\W*$|right\?"
+    r"|i (?:also )?need an? (?:\w+ )?(?:sentence|letter|message|list|template|script)\b"
+    r"|here(?:'s| is| are) (?:what|how|(?:\w+ ){1,3}(?:code|example|snippet|implementation|point|function))"
+    r"|i(?:'m| am| was) (?:\w+ )?wondering (?:if|how|wh)|i'd (?:love|like) to see",
     re.IGNORECASE,
 )
+# After a statement these begin a request. By themselves they may be a standing instruction.
+_ORDERS = re.compile(rf"{_ORDER}|please\b|no \w+.* please|here's|if .*(?:let me know|please)", re.IGNORECASE)
+_STANDING = re.compile(r"(?i)\b(?:always|never|from (?:now|here) on|in future|going forward|every time|whenever)\b")
+# A request in the form of a statement.
+_WONDERS = re.compile(
+    r"(?:i(?:'m|'d|'ve been| am| was)?|im) (?:(?:just|still|also|now|kinda|sorta|really|a bit|a little) )*"
+    r"(?:not (?:\w+ )?sure|unsure|wonder|curious|stuck|hoping you|don't know (?:how|if|wh)"
+    r"|(?:want|wanna|need|like|love|trying)(?: to)? (?:make sure|know|ensure|understand|figure|see|check|confirm)"
+    r"|(?:need|want|looking for|could use|appreciate) (?:some |your |a )?(?:help|advice|guidance|tips|suggestions)"
+    r"|having (?:some )?trouble (?:underst|figur|wrapp|getting))",
+    re.IGNORECASE,
+)
+_FRETS = re.compile(r"(?i)i(?:'m| am) (?:\w+ ){0,2}(?:worried|concerned|hoping|struggling|stressed|anxious)\b")
 _GIVENS = re.compile(_GIVEN, re.IGNORECASE)
 _DEPENDENT = re.compile(r"(?i)(?:when|whenever|if|unless|while|although|after|before|once|since|as|because|even)\b")
 _OWN = re.compile(rf"(?i)\b(?:{_I}|me\b|us\b)")
+_OWN_CLAUSE = re.compile(r"(?i)(?:i|we|im|ive)\b|(?:my|our) (?:\w+ ){1,3}(?:is|are|was|has|have)\b")
 _YOU = re.compile(r"(?i)\b(?:you|your|y'all)\b")
 # "…but I turned it down" is made of small words, and undoes what came before it.
-_REVERSES = re.compile(r"(?i)\b(?:not|no|against|down|anymore|failed|instead|too|as well)\b|n't\b")
-_FIGURE = re.compile(r"\d")
-_OPENER = rf"{any_of(listed('openers'))}"
-_PLAIN_OPENER = r"(?:and|but|so|also|oh|yeah|yep|btw|fyi|ok|okay|anyway|plus|actually|hey|wow)\b(?! (?:far|much|many))"
+_REVERSES = re.compile(
+    r"(?i)\b(?:not|no|against|down|anymore|failed|instead|too|as well|change of|correction|this once)\b|n't\b"
+)
+_PARTICULAR = re.compile(r"[$£€¥%]|[a-z,] [A-Z][a-z]")
+_OPENER = any_of(listed("openers"))
+# These need no comma after them.
+_PLAIN_OPENER = r"(?:and|but|so(?! far| much| many)|also|oh|yeah|yep|btw|fyi|ok|okay|anyway|plus|hey|wow|meanwhile)\b"
 _FRAME = (
-    r"(?:i )?(?:just )?wanted to (?:let you know|tell you|share|mention)(?: that)?(?= (?:i|we|my)\b)|did i mention"
+    r"(?:i )?(?:just )?wanted to (?:let you know|tell you|share|mention)(?: that)?(?= (?:i|we|my)\b)"
     r"|(?:please )?(?:remember|note|add|don't (?:let me )?forget)(?: that| (?=the |my |i |we ))|as i (?:said|mentioned)"
-    r"|since we (?:last )?(?:spoke|talked|chatted)(?: last)?|speaking of which|(?:hope|glad) [^,.!-]{3,30}[,-]"
+    r"|(?:[\w' ]{0,40} )?since (?:we (?:last )?(?:spoke|talked|chatted)(?: last)?|our last \w+)(?:,| ?[-–—]| (?=i))"
+    r"|just wanted to [\w' ]{5,60}[-–—:] ?(?=i)|(?:hope|glad) [^,.!-]{3,30}[,-]|mention [\w ]{3,20},|i mean,?(?= i)"
+    r"|speaking of which|in (?:other|better) news|given that(?= i)"
 )
 _OPENING = re.compile(
-    rf"(?:(?:{_OPENER}(?:,? (?-i:[A-Z][a-z]+))?(?:[,!:.…]+| ?[-–—])|{_PLAIN_OPENER}|{_FRAME})[, ]*|[^\w\"“'`($£€¥#@./]+)*",
+    rf"(?:(?:{_OPENER}(?:,? (?-i:[A-Z][a-z]+))?(?:[,!:.…]+| ?[-–—])|{_PLAIN_OPENER}|{_FRAME})[, ]*"
+    r"|[^\w\"“'`($£€¥#@./]){0,12}",
     re.IGNORECASE,
 )
 _ATTACHMENT = re.compile(r"\[(?:image|photo|file|attachment|video|audio|pasted)\b[^\]\n]{0,500}\]", re.IGNORECASE)
+_EMOJI = re.compile("[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?(?= ?[A-Z]|$)")
 # What follows one of these is somebody else's words, or make-believe.
 _HANDS_OVER = re.compile(
     r"(?i)\b(?:translate|proofread|rewrite|reword|rephrase|shorten|summari[sz]e|paraphrase|reply to|respond to|"
@@ -65,7 +86,7 @@ _HANDS_OVER = re.compile(
     r"[^:\n]{0,80}:(?:\s|$)"
     r"|(?:^|[.!?,] )(?:let's |please )?(?:pretend|suppose|imagine (?:that|you|i|we)|role-?play|act as|you are an?)\b"
 )
-_NOT_PROSE = re.compile(r"[{}]|;$|=>|==|^\s*[>$|<]|^\W*\d\d:\d\d:\d\d|^\d{4}-\d\d-\d\d[ T]\d|\w\(.*\):$|^\S+ = ")
+_NOT_PROSE = re.compile(r"[{}]|;$|=>|==|^\s*[>$|<]|^\W*\d\d:\d\d:\d\d|^\d{4}-\d\d-\d\d[ T]\d|\):$|^\S+ = ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +101,8 @@ class Statement:
 def statements(text: str, listeners: Sequence[str] = ()) -> Iterator[Statement]:
     """`listeners` are the names by which others in the session may be addressed."""
     # Every change keeps the length, so that places in the copy are places in the text.
-    plain = _ATTACHMENT.sub(lambda match: "\n" * len(match[0]), text).replace("’", "'")
+    plain = without_attachments(text).replace("’", "'")
+    plain = _EMOJI.sub(lambda match: "\n" * len(match[0]), plain)
     if handed := _HANDS_OVER.search(plain):
         plain = plain[: handed.start()]
     for place, (start, end) in enumerate(sentence_spans(plain, code=False)):
@@ -89,6 +111,11 @@ def statements(text: str, listeners: Sequence[str] = ()) -> Iterator[Statement]:
         start, end = _unaddressed(plain, start, end, listeners)
         for first, last in _runs(plain, start, end):
             yield Statement(first, last, text[first:last], place)
+
+
+def without_attachments(text: str) -> str:
+    """A caption such as "[image: a dog]" is not the person's words."""
+    return _ATTACHMENT.sub(lambda match: "\n" * len(match[0]), text)
 
 
 def is_question(sentence: str) -> bool:
@@ -135,7 +162,7 @@ def _runs(text: str, start: int, end: int) -> Iterator[Span]:
             run.append((first, last))
         elif not asking:
             run = [(bare, last)]
-        elif _GIVENS.match(clause) or (_OWN.match(clause) and not is_question(clause)):
+        elif _GIVENS.match(clause) or (_OWN_CLAUSE.match(clause) and not is_question(clause)):
             run = [(_past(_GIVENS, text, bare, last), last)]
     yield from _trimmed(text, run, cut=False)
 
@@ -144,7 +171,9 @@ def _asks(clause: str, *, follows: bool, closes_question: bool) -> bool:
     if _ASKS.match(clause) or (closes_question and not _GIVENS.match(clause) and not _OWN.match(clause)):
         return True
     if _WONDERS.match(clause):
-        return follows and not _FIGURE.search(clause)
+        return follows or not _PARTICULAR.search(clause)
+    if _FRETS.match(clause):
+        return follows and not _PARTICULAR.search(clause)
     return follows and bool(_ORDERS.match(clause)) and not _STANDING.search(clause)
 
 
@@ -157,6 +186,9 @@ def _trimmed(text: str, run: list[Span], *, cut: bool) -> Iterator[Span]:
             return False
         return not specifics(clause) or bool(_YOU.match(clause) and not _OWN.search(clause))
 
+    # In "…, and since Ann is away, can you", the reason belongs to the request.
+    if cut and len(run) > 1 and re.match(r"(?i)(?:and|but|so) (?:since|as|given|considering)\b", text[slice(*run[-1])]):
+        run.pop()
     while len(run) > 1 and is_idle(run[-1]) and not _DEPENDENT.match(text, *run[-2]):
         run.pop()
     while len(run) > 1 and is_idle(run[0]) and _OWN.match(text, _past(_JOINER, text, *run[1])):

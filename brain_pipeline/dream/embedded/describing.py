@@ -66,14 +66,14 @@ def _most_typical(claims: list[Claim]) -> list[Claim]:
 
     def typicality(claim: Claim) -> float:
         shared: float = sum(min(counts[word], 4) ** 0.5 for word in words[claim]) / (len(words[claim]) + 3)
-        return shared - (len(said(claim)) > _SUMMARY_CHARACTERS) - said(claim).startswith("Asked “")
+        return shared - (len(said(claim)) > _SUMMARY_CHARACTERS) - said(claim).startswith(("Asked “", "Told “"))
 
     return sorted(claims, key=typicality, reverse=True)
 
 
 def _defines(page: Page, text: str) -> int:
     """How plainly a sentence says who or what the page's subject is."""
-    name = page.title.split()[0] if page.kind == "person" else page.title.partition(":")[0]
+    name = page.title.split()[0] if page.kind == "person" else page.title.rpartition(": ")[2]
     at = text.casefold().find(name.casefold())
     if at < 0:
         return 0

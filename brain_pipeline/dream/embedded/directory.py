@@ -4,14 +4,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from brain_pipeline.dream.editor import Subject
 from brain_pipeline.dream.embedded.extraction import KEYWORD, OWNER
+from brain_pipeline.dream.embedded.names import UNSURE
 from brain_pipeline.dream.embedded.themes import AREAS
 from brain_pipeline.dream.embedded.words import listed, table
 
 _QUALIFIED = re.compile(r"(.+) \((\w+)\)")
 _AKA = " aka "
+# What one mention counts towards a name's kind. A name is called a project only on firm evidence.
+_WEIGHTS = {"project": 3, UNSURE: 0.15}
+_MOST_VARIANTS = 20
 
 
 @dataclass(eq=False)
@@ -25,7 +30,7 @@ class Entity:
     @property
     def wordings(self) -> list[str]:
         """The names as they stand in a sentence."""
-        return list(dict.fromkeys(part for name in self.names for part in _bare(name).split(_AKA)))
+        return list(dict.fromkeys(part for name in self.names for part in _bare(name).rpartition(": ")[2].split(_AKA)))
 
 
 def _bare(name: str) -> str:
@@ -55,7 +60,7 @@ class Directory:
         by_title: dict[str, Entity] = {}
         for name in sorted(self._kinds):
             if title := self._title(name):
-                entity = by_title.setdefault(title.casefold(), Entity(title, self._kind(title) or self._kind(name)))
+                entity = by_title.setdefault(title.casefold(), Entity(title, self._kind_of(title, name)))
                 entity.names.append(name)
                 entity.facts += self._kinds[name].total()
                 self._entities[name] = entity
@@ -71,18 +76,26 @@ class Directory:
 
     def _kind(self, name: str) -> str:
         kinds = self._kinds.get(name) or Counter()
-        # A name is called a project only on firm evidence, and anything else on a guess.
-        return max(sorted(kinds), key=lambda kind: kinds[kind] * (3 if kind == "project" else 1), default="")
+        return max(sorted(kinds), key=lambda kind: kinds[kind] * _WEIGHTS.get(kind, 1), default="")
+
+    def _kind_of(self, title: str, name: str) -> str:
+        return (
+            "person"
+            if self._people(_bare(title)) and self._kind(title) in ("", UNSURE)
+            else self._kind(title) or self._kind(name)
+        )
 
     def _title(self, name: str) -> str | None:
         kind = self._kind(name)
-        if kind == "project" and name.islower():
+        if kind == "project" and _is_undertaking(name):
             return self._undertaking(name)
         longer = [other for other in self._longer.get(name, []) if self._kind(other) != "person"]
-        if kind != "person":
+        if kind != "person" and name.endswith("s") and name[:-1] in self._kinds:
+            return self._title(name[:-1])
+        if kind != "person" and not (kind == UNSURE and (self._people(name) or name in self._aka)):
             return self._short_for(name, kind, longer) or name
-        if " " not in name and len(longer) == 1 and self._kind(longer[0]) == "organisation" and not self._people(name):
-            return longer[0]
+        if not self._people(name) and (fuller := self._short_for(name, kind, longer)):
+            return fuller
         person = self._person(name.partition(_AKA)[0])
         return None if person is None or self._is_speaker(person) else person
 
@@ -91,8 +104,13 @@ class Directory:
         fuller = [
             other
             for other in longer
-            if (self._kind(other) in ("organisation", "project") and other.startswith(name) and not other.islower())
-            or (self._kind(other) == "concept" and other.endswith(name))
+            if (
+                self._kind(other) in ("organisation", "project")
+                and " " not in name
+                and other.startswith(name)
+                and not _is_undertaking(other)
+            )
+            or (other.endswith(name) and not _is_undertaking(other) and self._kind(other) != "place")
         ]
         return fuller[0] if len(fuller) == 1 and kind != "place" else None
 
@@ -125,17 +143,29 @@ class Directory:
         return any(speaker.startswith(name) or speaker == name.split()[0] for speaker in self.speakers)
 
     def _undertaking(self, name: str) -> str | None:
-        """ "My store" is "my clothing store" if that is the only one, or by far the most named."""
-        head = name.split()[-1]
-        kin = {other: self._kinds[other].total() for other in self._longer.get(head, []) if other.endswith(head)}
-        kin = {other: count for other, count in kin.items() if other.islower()}
-        ranked = sorted(kin, key=lambda other: (-kin[other], len(other), other))
-        if name != head:
-            return next((other for other in ranked if _is_variant(name, other)), name)
-        rivals = sum(kin[other] for other in ranked[1:] if not _is_variant(other, ranked[0]))
-        if ranked and kin[ranked[0]] >= max(2, 2 * rivals, self._kinds[name].total() // 5):
-            return ranked[0]
-        return None if rivals > self._kinds[name].total() and head in listed("undertakings") else name
+        """Variants go under the commonest, and "my store" is "my clothing store" if that is by far the most named."""
+        owner, _, work = name.rpartition(": ")
+        head = work.split()[-1]
+        kin = [other for other in self._longer.get(head, []) if _is_undertaking(other) and other.endswith(head)]
+        counts = {other: self._kinds[other].total() for other in kin if other.rpartition(": ")[0] == owner}
+        groups: list[list[str]] = []
+        for other in sorted(counts, key=lambda other: (-counts[other], len(other), other))[:_MOST_VARIANTS]:
+            if other.rpartition(": ")[2] != head:
+                alike = [group for group in groups if any(_is_variant(other, member) for member in group)]
+                groups = [group for group in groups if group not in alike] + [[*chain(*alike), other]]
+        if work != head:
+            return next((group[0] for group in groups if name in group), name)
+        sizes = sorted((sum(map(counts.__getitem__, group)), group[0]) for group in groups) or [(0, name)]
+        rivals, alone = sum(size for size, _ in sizes[:-1]), self._kinds[name].total()
+        if sizes[-1][0] >= max(2, 2 * rivals, alone // 5):
+            return sizes[-1][1]
+        return None if rivals > alone else name
+
+
+def _is_undertaking(name: str) -> bool:
+    """Such as "thesis" or "Jon: dance studio", and not a proper name."""
+    work = name.rpartition(": ")[2]
+    return work.islower() and work.split()[-1] in listed("undertakings")
 
 
 def _is_variant(one: str, other: str) -> bool:

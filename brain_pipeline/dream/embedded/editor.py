@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from brain_pipeline.dream.editor import Fact, Summary, Update
+from brain_pipeline.dream.embedded.episodes import episodes
 from brain_pipeline.dream.embedded.extraction import facts_of
 from brain_pipeline.dream.embedded.filing import Filing
-from brain_pipeline.dream.embedded.selection import Selector
 from brain_pipeline.dream.embedded.summaries import summarise
 from brain_pipeline.files import digest
 from brain_pipeline.home import User
@@ -54,5 +54,4 @@ class EmbeddedEditor:
             Filing(update).run()
 
     def _read(self, session: Session) -> list[Fact]:
-        passages = list(Selector(self._embedder, Phrases(self._favour)).passages(session))
-        return facts_of(session, passages, self._embedder)
+        return list(facts_of(session, episodes(session, self._embedder, Phrases(self._favour)), self._embedder))

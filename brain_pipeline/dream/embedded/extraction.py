@@ -1,18 +1,19 @@
-"""From the chosen passages of one session to its facts, each attached to its subjects."""
+"""From the episodes of one session to its facts, each attached to its subjects."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import PureWindowsPath
 
 from brain_pipeline.dream.editor import Fact, Subject
 from brain_pipeline.dream.embedded.attributes import says_who
+from brain_pipeline.dream.embedded.clauses import is_question
+from brain_pipeline.dream.embedded.episodes import Episode
 from brain_pipeline.dream.embedded.labels import DURABLE
-from brain_pipeline.dream.embedded.names import KIN, Name, find_names, find_undertakings
+from brain_pipeline.dream.embedded.names import KIN, UNSURE, Name, find_names, find_undertakings
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage
 from brain_pipeline.dream.embedded.stance import stance
-from brain_pipeline.dream.embedded.themes import SURE, THEMES, theme_scores
+from brain_pipeline.dream.embedded.themes import LEARNINGS, SOFTWARE, Choice, area_shares, choose_themes
 from brain_pipeline.dream.embedded.words import listed
 from brain_pipeline.models.embeddings import Embedder
 from brain_pipeline.sessions.dates import find_dates
@@ -24,30 +25,50 @@ OWNER = "Me"
 # The kind of a subject that is only a word, under which statements that may contradict each other are found.
 KEYWORD = "keyword"
 
-# How much the themes of the passages on either side, and of the whole session, count towards a passage's own.
-_NEIGHBOURS = 0.25
-_SESSION = 0.25
 _LIKE_ENOUGH = 0.3
-_KIND_OF_SUBJECT = {"product": "concept"}
+_NEARBY = 4
+_CONTEXT = 0.3
+_LEAN = 0.3
+_LEAN_CHARACTERS = 500
+_CODE_LEAN = 0.12
+_CERTAIN = 0.7
 
 
 @dataclass(frozen=True)
 class _Reading:
-    passage: Passage
+    episode: Episode
     names: list[Name]
     undertakings: list[str]
-    theme: str | None
-    is_theme_sure: bool
+    choice: Choice
+
+    @property
+    def area(self) -> str | None:
+        return self.choice.area or (LEARNINGS if self.episode.lead.label == "learning" else None)
 
 
-def facts_of(session: Session, passages: Sequence[Passage], embedder: Embedder | None) -> list[Fact]:
-    readings = _read(passages, embedder)
-    everyone = [name for reading in readings for name in reading.names if name.kind == "person"]
+def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder | None) -> Iterator[Fact]:
+    readings = _read(session, episodes, embedder)
+    everyone = list(dict.fromkeys(name for reading in readings for name in reading.names if name.kind == "person"))
     places = {turn.id: place for place, turn in enumerate(session.turns)}
-    return [
-        _fact(session, reading, _subjects(session, reading, readings, everyone), places[reading.passage.turn.id])
-        for reading in readings
-    ]
+
+    def order(passage: Passage) -> str:
+        return f"{session.said_at(passage.turn) or ''} {session.id} {places[passage.turn.id]:06} {passage.start:08}"
+
+    for at, reading in enumerate(readings):
+        lead = reading.episode.lead
+        nearby = [*reversed(readings[max(0, at - _NEARBY) : at]), *readings[at + 1 : at + 1 + _NEARBY]]
+        subjects = tuple(dict.fromkeys(_subjects(session, reading, nearby, everyone)))
+        details = {
+            "label": lead.label,
+            "area": reading.area,
+            "theme": reading.choice.theme,
+            "standing": lead.turn.role == "user" and (says_who(lead.text) or _describes_self(reading)),
+            "directory": session.project,
+            "remembered": session.source == "remember",
+        }
+        for passage in reading.episode.passages:
+            own = {"order": order(passage), "follows": passage is not lead and order(lead)}
+            yield _fact(session, passage, lead, subjects, {k: v for k, v in (details | own).items() if v})
 
 
 def project_name(directory: str) -> str:
@@ -55,63 +76,58 @@ def project_name(directory: str) -> str:
     return PureWindowsPath(directory).name or directory
 
 
-def _read(passages: Sequence[Passage], embedder: Embedder | None) -> list[_Reading]:
-    works = [list(find_undertakings(passage.text)) for passage in passages]
+def _describes_self(reading: _Reading) -> bool:
+    """To a friend, "I play the clarinet" says who one is. To an assistant it is mostly the setting of a task."""
+    lead = reading.episode.lead
+    is_plain = len(reading.episode.text.split()) <= 30 and lead.text.startswith("I") and not reading.undertakings
+    return lead.label == "identity" and lead.worth >= _CERTAIN and is_plain and bool(lead.turn.speaker)
+
+
+def _read(session: Session, episodes: Sequence[Episode], embedder: Embedder | None) -> list[_Reading]:
+    texts = ["" if episode.lead.label == FOREIGN else episode.text for episode in episodes]
+    works = [list(find_undertakings(text)) for text in texts]
     owned = {work.split()[-1] for found in works for work, is_own in found if is_own}
+    asked = [episode.lead.answers.text if episode.lead.answers else "" for episode in episodes]
+    worded = [(f"{question} {text}", each.vector) for question, text, each in zip(asked, texts, episodes, strict=True)]
+    themes = choose_themes(worded, _lean(session), _CONTEXT)
     return [
-        _Reading(
-            passage,
-            [] if passage.label == FOREIGN else find_names(passage.text, embedder),
-            [work for work, _ in found if work.split()[-1] in owned],
-            *theme,
-        )
-        for passage, found, theme in zip(passages, works, _themes(passages), strict=True)
+        _Reading(episode, find_names(text, embedder), [work for work, _ in found if work.split()[-1] in owned], theme)
+        for episode, text, found, theme in zip(episodes, texts, works, themes, strict=True)
     ]
 
 
-def _themes(passages: Sequence[Passage]) -> list[tuple[str | None, bool]]:
-    """Each passage's likeliest theme, and whether it is sure. The talk around a passage tips a close choice."""
-    own = [{} if p.label == FOREIGN else theme_scores(_with_question(p), p.vector) for p in passages]
-    overall: Counter[str] = Counter()
-    for scores in own:
-        overall.update(scores)
-    chosen: list[tuple[str | None, bool]] = []
-    for at, scores in enumerate(own):
-        around = own[max(0, at - 1) : at] + own[at + 1 : at + 2]
-        total = {
-            theme: scores[theme]
-            + _NEIGHBOURS * max((other.get(theme, 0.0) for other in around), default=0.0)
-            + _SESSION * (overall[theme] - scores[theme]) / len(own)
-            for theme in sorted(scores, key=scores.__getitem__)[-6:]
-        }
-        best = max(total, key=total.__getitem__, default=None)
-        chosen.append((best, best is not None and (scores[best] + total[best]) / 2 >= SURE))
-    return chosen
+def _lean(session: Session) -> dict[str, float]:
+    """A talk with an assistant mostly keeps to one area, which its requests show as well as its statements do."""
+    if not any(turn.role == "assistant" for turn in session.turns):
+        return {}
+    said = [turn.text for turn in session.turns if turn.role == "user"]
+    lean = {area: _LEAN * share for area, share in area_shares(text[:_LEAN_CHARACTERS] for text in said).items()}
+    return lean | {SOFTWARE: lean.get(SOFTWARE, 0.0) + _CODE_LEAN * any("```" in text for text in said)}
 
 
-def _with_question(passage: Passage) -> str:
-    return f"{passage.answers.text} {passage.text}" if passage.answers else passage.text
-
-
-def _subjects(session: Session, reading: _Reading, readings: list[_Reading], everyone: list[Name]) -> list[Subject]:
-    """The speaker first, then what the passage is about, then its theme."""
-    passage = reading.passage
-    subjects = [Subject((passage.turn.role == "user" and passage.turn.speaker) or OWNER, "profile")]
+def _subjects(session: Session, reading: _Reading, nearby: list[_Reading], everyone: list[Name]) -> Iterator[Subject]:
+    """The speaker first, then what the episode is about, then its area."""
+    lead = reading.episode.lead
+    yield Subject((lead.turn.role == "user" and lead.turn.speaker) or OWNER, "profile")
     if session.project:
-        subjects.append(Subject(project_name(session.project), "project"))
+        yield Subject(project_name(session.project), "project")
+    first_names = {name.text.split()[0] for name in everyone}
     for name in reading.names:
-        if name.kind == "person":
-            subjects.append(Subject(_person(name, everyone), "person"))
-        elif name.kind != "other" and not (session.project and name.kind == "project"):
-            subjects.append(Subject(name.text, _KIND_OF_SUBJECT.get(name.kind, name.kind)))
+        if name.kind == "person" or (name.kind == UNSURE and name.text in first_names):
+            yield Subject(_person(name, everyone), "person")
+        elif not (session.project and name.kind == "project"):
+            yield Subject(name.text, "concept" if name.kind == "product" else name.kind)
     if not session.project:
-        subjects += [Subject(work, "project") for work in reading.undertakings or _implied_work(reading, readings)]
+        # Two people's stores are two subjects.
+        owner = f"{lead.turn.speaker}: " if lead.turn.speaker else ""
+        for work in reading.undertakings or _implied_work(reading, nearby):
+            yield Subject(owner + work if work.islower() else work, "project")
+        yield from _implied_organisation(reading, nearby)
     if session.source == "document" and session.title:
-        subjects.append(Subject(session.title, "concept"))
-    if reading.theme and reading.is_theme_sure:
-        subjects.append(Subject(THEMES[reading.theme].area, "concept"))
-    subjects += [Subject(word, KEYWORD) for word in stance(passage.text, None).keywords]
-    return list(dict.fromkeys(subjects))
+        yield Subject(session.title, "concept")
+    if reading.area:
+        yield Subject(reading.area, "concept")
+    yield from (Subject(word, KEYWORD) for word in stance(lead.text, None).keywords)
 
 
 def _person(name: Name, everyone: list[Name]) -> str:
@@ -135,49 +151,46 @@ def _tie(role: str) -> str | None:
     return KIN.get(role) or ("pet" if role in listed("pets") else "work" if role in listed("colleagues") else None)
 
 
-def _implied_work(reading: _Reading, readings: list[_Reading]) -> list[str]:
-    """The piece of work that the passages close by are about, if this one is like them."""
-    at = next(at for at, other in enumerate(readings) if other is reading)
-    vector = reading.passage.vector
-    for other in [*reversed(readings[max(0, at - 4) : at]), *readings[at + 1 : at + 5]]:
+def _implied_work(reading: _Reading, nearby: list[_Reading]) -> list[str]:
+    """The piece of work that an episode close by names, if this one is like it."""
+    vector = reading.episode.vector
+    for other in nearby:
         works = [name.text for name in other.names if name.kind == "project"] or other.undertakings
-        if not works or other.passage.turn.speaker != reading.passage.turn.speaker:
-            continue
-        if vector is not None and other.passage.vector is not None and vector @ other.passage.vector >= _LIKE_ENOUGH:
+        theirs = other.episode.vector
+        is_like = vector is not None and theirs is not None and vector @ theirs >= _LIKE_ENOUGH
+        if works and is_like and other.episode.lead.turn.speaker == reading.episode.lead.turn.speaker:
             return works[:1]
     return []
 
 
-def _fact(session: Session, reading: _Reading, subjects: list[Subject], place: int) -> Fact:
-    passage, turn = reading.passage, reading.passage.turn
-    said_at = session.said_at(turn)
-    day = date.fromisoformat(said_at[:10]) if said_at else None
-    text, happened_on = _dated(passage.text, day)
-    details: dict[str, object] = {
-        "label": passage.label,
-        "theme": reading.theme if reading.is_theme_sure else None,
-        "worth": round(passage.worth, 2),
-        "order": f"{said_at or ''} {session.id} {place:06} {passage.start:08}",
-        "standing": turn.role == "user" and says_who(passage.text),
-    }
-    if session.project:
-        details["directory"] = session.project
-    if session.source == "remember":
-        details["remembered"] = True
+def _implied_organisation(reading: _Reading, nearby: list[_Reading]) -> list[Subject]:
+    """The one organisation named close by, for an episode such as "Emi runs their fieldwork"."""
+    named = {name.text for other in nearby for name in other.names if name.kind == "organisation"}
+    is_theirs = " their " in reading.episode.lead.text and not any(
+        name.kind == "organisation" for name in reading.names
+    )
+    return [Subject(named.pop(), "organisation")] if is_theirs and len(named) == 1 else []
+
+
+def _fact(
+    session: Session, passage: Passage, lead: Passage, subjects: tuple[Subject, ...], details: dict[str, object]
+) -> Fact:
+    turn = passage.turn
+    said_on = (session.said_at(turn) or "")[:10] or None
+    text, happened_on = _dated(passage.text, date.fromisoformat(said_on) if said_on else None)
     if question := passage.answers:
-        text = f"Asked “{one_line(question.text)}”: {text}"
-        asked_at = session.said_at(question.turn)
-        details["asked"] = [question.turn.id, asked_at, question.turn.role, question.text]
+        text = f"{'Asked' if is_question(question.text) else 'Told'} “{one_line(question.text)}”: {text}"
+        details["asked"] = [question.turn.id, session.said_at(question.turn), question.turn.role, question.text]
     return Fact(
         session=session.id,
         turn=turn.id,
         role=turn.role,
         speaker=turn.speaker,
-        said_on=day and day.isoformat(),
+        said_on=said_on,
         quote=turn.text[passage.start : passage.end],
         text=text,
-        topic=DURABLE.get(passage.label, "other-languages"),
-        subjects=tuple(subjects),
+        topic=DURABLE.get(lead.label, "other-languages"),
+        subjects=subjects,
         happened_on=happened_on,
         details=details,
     )

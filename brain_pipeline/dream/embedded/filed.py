@@ -1,20 +1,19 @@
-"""How a fact stands on a page, and finding it there again."""
+"""How an entry stands on a page, and finding it there again."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from brain_pipeline.dream.editor import Fact
+from brain_pipeline.dream.embedded.entries import Entry
 from brain_pipeline.sessions.uri import session_uri, turn_uri
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.frontmatter import UNDATED
 from brain_pipeline.wiki.page import Page
-from brain_pipeline.wiki.source import Source
 
-_CITED_SESSION = re.compile(r"^\d+\. +(brain://sessions/[^#\s]+)#", re.MULTILINE)
+_CITED_SESSION = re.compile(r"\. (brain://sessions/[^#\s]+)#")
 _ATTRIBUTION = re.compile(rf" \(([^()]{{1,80}}), (?:\d{{4}}-\d\d-\d\d|{UNDATED})\)$")
 
 
@@ -34,35 +33,45 @@ class Filed:
 
 
 class Register:
-    """Which claim, if any, stands for a fact. A page is read only when a fact from one of its sessions is sought."""
+    """Which claim, if any, stands for an entry. A page is read only when an entry of one of its sessions is sought."""
 
     def __init__(self, draft: Draft, on_read: Callable[[Filed], None]) -> None:
         self._on_read = on_read
         self._unread: dict[str, list[Page]] = defaultdict(list)
-        self._read: set[str] = set()
+        self._read: set[Page] = set()
         self._by_turn: dict[str, list[Filed]] = defaultdict(list)
         for page in draft.pages.values():
             for session in set(_CITED_SESSION.findall(page.render())):
                 self._unread[session].append(page)
 
-    def find(self, fact: Fact) -> Filed | None:
+    def find(self, entry: Entry) -> Filed | None:
+        fact = entry.fact
         for page in self._unread.pop(session_uri(fact.session), []):
             self.read(page)
         uri, quote = turn_uri(fact.session, fact.turn), markup.one_line(fact.quote)
-        for filed in self._by_turn[uri]:
-            # Another editor, or another recipe, may have cut the same sentence at other places.
-            quotes = (filed.claim.quote(source) for source in filed.claim.sources if source.uri == uri)
-            if any(_overlap(quote, other) for other in quotes):
-                return filed
-        return None
+        quoted = [
+            (filed.claim.quote(source), filed)
+            for filed in self._by_turn[uri]
+            for source in filed.claim.sources
+            if source.uri == uri
+        ]
+        # Another editor, or another recipe, may have cut the same sentence at other places.
+        overlapping = (filed for other, filed in quoted if other in quote or quote in other)
+        return next((filed for other, filed in quoted if other == quote), None) or next(overlapping, None)
+
+    def own(self, entry: Entry) -> Filed | None:
+        """The entry's claim, if it stands as this editor wrote it."""
+        filed = self.find(entry)
+        as_written = filed and markup.one_line(markup.plain(filed.claim.statement)) == entry.claim_text
+        return filed if filed and as_written and not filed.is_owners else None
 
     def has_read(self, page: Page) -> bool:
-        return page.path in self._read
+        return page in self._read
 
     def read(self, page: Page) -> None:
-        if page.path not in self._read:
-            self._read.add(page.path)
-            for claim in [claim for claim in page.claims if not claim.from_records]:
+        if page not in self._read:
+            self._read.add(page)
+            for claim in page.claims:
                 self.note(filed := Filed(page, claim))
                 self._on_read(filed)
 
@@ -73,36 +82,28 @@ class Register:
                 self._by_turn[uri].append(filed)
 
 
-def _overlap(one: str, other: str) -> bool:
-    return one in other or other in one or one[:40] in other or other[:40] in one
-
-
-def sources_of(fact: Fact) -> list[Source]:
-    sources = [Source.of_turn(fact.session, fact.turn, fact.said_on, fact.role, fact.quote)]
-    if isinstance(asked := fact.details.get("asked"), list):
-        sources.append(Source.of_turn(fact.session, *asked))
-    return sources
-
-
-def claim_text(fact: Fact) -> str:
-    return markup.one_line(f"{fact.text} ({who_said(fact)}, {fact.said_on or UNDATED})")
-
-
-def who_said(fact: Fact) -> str:
-    return "the assistant" if fact.role == "assistant" else markup.one_line(fact.speaker or "user")
+def said(claim: Claim) -> str:
+    """A claim's words without their attribution."""
+    return _ATTRIBUTION.sub("", markup.one_line(markup.plain(claim.statement)))
 
 
 def speaker_of(claim: Claim) -> str:
     return match[1] if (match := _ATTRIBUTION.search(claim.text)) else "user"
 
 
-def said(claim: Claim) -> str:
-    """A claim's words without their attribution."""
-    return _ATTRIBUTION.sub("", markup.one_line(markup.plain(claim.statement)))
-
-
 def day_of(claim: Claim) -> str:
     return max((source.date or "" for source in claim.sources), default="")
+
+
+def next_older(page: Page, section: str, entry: Entry) -> Claim | None:
+    """A section is in the order of its sessions, the newest first, and each session's claims in the order said."""
+    claims = next((each.claims for each in page.body.sections if each.title == section), [])
+    day, session = entry.fact.said_on or "", f"{session_uri(entry.fact.session)}#"
+    for claim in claims:
+        is_same_session = any(source.uri.startswith(session) for source in claim.sources)
+        if day_of(claim) < day or (day_of(claim) == day and not is_same_session):
+            return claim
+    return None
 
 
 def linked(text: str, targets: Mapping[str, Page]) -> str:
@@ -110,8 +111,8 @@ def linked(text: str, targets: Mapping[str, Page]) -> str:
     markdown = markup.escape(text)
     spans: list[tuple[int, int, Page]] = []
     for name in sorted(targets, key=lambda name: (-len(name), name)):
-        match = re.search(rf"(?<![\w\[\\/.`-]){re.escape(name)}(?![\w\]/`-]|\.\w)", markdown)
-        if not match or markup.link("page", name) != f"[[page|{name}]]" or markdown.count("`", 0, match.start()) % 2:
+        match = re.search(rf"(?<![\w\[\\/.`!-]){re.escape(name)}(?![\w\]/`(-]|\.\w)", markdown)
+        if not match or re.search(r"[\[\]|\\<>%]", name) or markdown.count("`", 0, match.start()) % 2:
             continue
         if all(page is not targets[name] and (match.end() <= a or b <= match.start()) for a, b, page in spans):
             spans.append((*match.span(), targets[name]))

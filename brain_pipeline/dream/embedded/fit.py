@@ -17,8 +17,8 @@ _TRAINING = Path(__file__).parent / "training"
 _FOLDS = 5
 _RAREST_FEATURE = 5
 # Scaling unit vectors up penalises their weights less than those of single words.
-_EMBEDDING_SCALE = 5.0
-_PENALTY = 1.5
+_EMBEDDING_SCALE = 6.0
+_PENALTY = 5.0
 
 
 def main() -> None:

@@ -39,7 +39,7 @@ def softmax(scores: Vectors) -> Vectors:
 def load(name: str) -> Linear:
     header, *lines = (DATA / f"{name}.tsv").read_text("utf-8").splitlines()
     cells = [line.split("\t") for line in lines]
-    weights = np.array([row[1:] for row in cells], np.float32) / 100
+    weights = np.array([row[1:] for row in cells], np.float32) / np.float32(100)
     return Linear(header.split("\t")[1:], {row[0]: place for place, row in enumerate(cells)}, weights)
 
 

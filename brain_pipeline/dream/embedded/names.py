@@ -20,24 +20,26 @@ _RUN = re.compile(
 _ROLE_BEFORE = re.compile(rf"(?i)\b({any_of(ROLES)})(?:'s name is|,| is| named| called)? $")
 _ROLE_AFTER = re.compile(rf"(?i)(?:,| is|'s)(?: who(?:'s| is))? (?:my|our) (?:[\w-]+ ){{0,2}}({any_of(ROLES)})\b(?!')")
 _NAMING = re.compile(r"(?i)\b(?:calls? (?:her|him|them)|goes by|known as|nicknamed) $")
-# Words around a name that hint at its kind: before it, after it, and how much they count.
-_HINTS = {
-    "person": (
-        re.compile(r"(?i)\b(?:met|told|asked|ask|named|(?:agreed|meeting|call|talked|spoke) (?:with|to)) $"),
-        re.compile(
-            r",? (?:who|s?he)\b| and I\b| (?:\w+ly )?(?:said|says|told|suggest|recommend|thinks|wants|asked|lives|"
-            r"works at|loves|likes|prefers|helped|agreed|wrote|owns)|'s (?:advice|feedback|birthday|wife|husband)"
-        ),
-    ),
-    "place": (re.compile(r"(?i)\b(?:in|near|visit\w*|(?:trip|moved?|fly|flew|went|back) to) $"), None),
-    "organisation": (re.compile(r"(?i)\b(?:at|joined|work\w* for|employer is) $"), None),
-    "product": (re.compile(r"(?i)\b(?:us(?:e|es|ed|ing)|via|install\w*|my|my new) $"), re.compile(r" v?\d")),
-}
-_HINT_WEIGHT = 0.45
+# Words before and after a name that hint at its kind, and how much each hint adds to the classifier's probability.
+_HINTS = [
+    ("person", r"(?:met|told|asked|ask|named|(?:agreed|meeting|call|talked|spoke) (?:with|to)) $", None, 0.4),
+    ("person", None, r",? (?:who|s?he)\b|'s (?:advice|feedback|birthday|wife|husband)| and I\b", 0.7),
+    ("person", None, r" (?:\w+ly |just )?(?:said|says|told|thinks|wants|asked|lives|loves|likes|prefers|wrote)\b", 0.5),
+    ("person", None, r" (?:suggested|recommended|helped|agreed|owns|works at|is going to)\b", 0.4),
+    ("place", r"(?:in|near|visit\w*|(?:trip|moved?|fly|flew|went|back) to) $", None, 0.5),
+    ("organisation", r"(?:at|joined|work\w* for|employer is) $", None, 0.4),
+    ("product", r"(?:us(?:e|es|ed|ing)|via|(?:install|download)\w*|my|my new) $", None, 0.6),
+    ("product", r"(?:the|an?) $", None, 0.3),
+    ("product", None, r" v?\d+\.\d", 0.9),
+]
+# A name's kind is left open below this, for its other mentions to settle.
+_SURE = 0.72
+UNSURE = "entity"
 _WORK_BEFORE = re.compile(
     r"(?i)\b(?:(?:calling|call|named|renamed) it|project(?: is)?(?: called| named)?|codenamed?) $"
 )
 _WORK_AFTER = re.compile(r" (?:project|migration|rollout|launch|initiative|budget|report|roadmap)\b")
+_SAME_WORK = {"site": "website", "shop": "store", "programme": "program"}
 _UNDERTAKING = re.compile(
     r"(?i)\b(?:(my|our)|the|(?:on|building|writing|developing|launch\w*|open\w*|start\w*|planning) an?) "
     rf"((?:[\w-]+ ){{0,4}}?){any_of(listed('undertakings'))}\b(?: {any_of(listed('undertakings'))}\b)?(?!-)"
@@ -47,7 +49,7 @@ _UNDERTAKING = re.compile(
 @dataclass(frozen=True, slots=True)
 class Name:
     text: str
-    # person, place, organisation, project, product or other.
+    # person, place, organisation, project, product or UNSURE.
     kind: str
     # What the speaker calls a person: "sister", "manager".
     role: str | None = None
@@ -89,31 +91,38 @@ def _is_plain_opening(text: str, start: int, words: list[str]) -> bool:
 def _typed(text: str, start: int, end: int, embedder: Embedder | None) -> Name | None:
     name, before, after = text[start:end], text[max(0, start - 40) : start], text[end : end + 50]
     words = name.split()
-    role = _ROLE_BEFORE.search(before) or _ROLE_AFTER.match(after)
+    if (len(name) < 3 and not name.istitle()) or re.fullmatch(r"\w\d*", name):
+        return None
     if words[-1] in listed("organisations") or (len(words) > 2 and set(words) & listed("organisations")):
         return Name(name, "organisation") if len(words) > 1 else None
     if words[-1] in listed("places"):
         return Name(name, "place") if len(words) > 1 else None
     if _WORK_BEFORE.search(before) or (words[0] == "Project" and len(words) == 2):
         return Name(name, "project")
-    odds = dict(_odds(name, embedder))
-    if words[0].rstrip(".") in listed("titles"):
-        return Name(name, "person") if len(words) > 1 else None
-    if role and len(words) <= 3 and not name.isupper() and (odds.get("product", 0) < 0.6 or role[1] in listed("pets")):
-        return Name(name, "person", role[1].lower())
+    if words[0].rstrip(".") in listed("titles") or words[0].lower() in ROLES:
+        return Name(" ".join(words[1:]), "person") if len(words) > 1 else None
     if _NAMING.search(before):
         return Name(name, "person", is_nickname=True)
-    for kind, (hint_before, hint_after) in _HINTS.items():
-        if hint_before.search(before) or (hint_after and hint_after.match(after)):
-            odds[kind] = odds.get(kind, 0.0) + _HINT_WEIGHT
-    if before.lower().endswith(("the ", "a ", "an ")) or name.isupper() or any(map(str.isdigit, name)):
+    odds = dict(_odds(name, embedder))
+    role = _ROLE_BEFORE.search(before) or _ROLE_AFTER.match(after)
+    if role and len(words) <= 3 and not name.isupper() and (odds.get("product", 0) < 0.6 or role[1] in listed("pets")):
+        return Name(name, "person", role[1].lower())
+    kind = _likeliest(name, before, after, odds, _SURE if embedder else _SURE / 2)
+    if kind == UNSURE and _WORK_AFTER.match(after) and before.lower().endswith("the "):
+        return Name(name, "project")
+    return Name(name, kind) if kind != "other" else None
+
+
+def _likeliest(name: str, before: str, after: str, odds: dict[str, float], sure: float) -> str:
+    for kind, hint_before, hint_after, weight in _HINTS:
+        if re.search(rf"(?i)\b{hint_before}", before) if hint_before else re.match(hint_after or "", after):
+            odds[kind] = odds.get(kind, 0.0) + weight
+    if " " in name and any(map(is_theme_word, name.split())):
+        odds["product"] = odds.get("product", 0.0) + odds.pop("person", 0.0) + odds.pop("organisation", 0.0)
+    if before.lower().endswith(("the ", "a ", "an ")) or name.isupper() or re.search(r"\d|[a-z][A-Z]\w+[A-Z]", name):
         odds["person"] = 0.0
     kind = max(odds, key=odds.__getitem__)
-    if _WORK_AFTER.match(after) and before.lower().endswith("the ") and odds[kind] < 0.8:
-        return Name(name, "project")
-    if _opens_sentence(text, start) and len(words) == 1 and (kind == "other" or odds[kind] < _HINT_WEIGHT):
-        return None
-    return Name(name, kind if odds[kind] >= _HINT_WEIGHT else "other")
+    return kind if odds[kind] >= sure else UNSURE
 
 
 @lru_cache(maxsize=4096)
@@ -127,7 +136,7 @@ def find_undertakings(text: str) -> Iterator[tuple[str, bool]]:
         before = match[2].split()
         if any(word.lower() in listed("function") or word.lower() in ROLES for word in before):
             continue
-        head = text[match.end(2) : match.end()].lower()
+        head = " ".join(_SAME_WORK.get(word, word) for word in text[match.end(2) : match.end()].lower().split())
         modifiers = [word for word in before[-2:] if word.islower() and word.isalpha() and specifics(word)]
         if modifiers or " " in head or head not in listed("vague_undertakings"):
             yield " ".join([*modifiers, head]), not match[0].lower().startswith("the ")

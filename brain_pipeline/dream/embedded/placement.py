@@ -1,36 +1,41 @@
-"""The page and section on which a fact belongs."""
+"""The page and section on which an entry belongs."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from itertools import islice
 
-from brain_pipeline.dream.editor import Fact, FactSource
 from brain_pipeline.dream.embedded.directory import Directory, Entity
+from brain_pipeline.dream.embedded.entries import Entries, Entry
 from brain_pipeline.dream.embedded.extraction import OWNER, project_name
-from brain_pipeline.dream.embedded.themes import THEMES
-from brain_pipeline.dream.embedded.words import stem, terms
+from brain_pipeline.dream.embedded.selection import FOREIGN
+from brain_pipeline.dream.embedded.themes import LEARNINGS, SOFTWARE
 
 ABOUT = "About"
 
-# The facts, and the sessions among them, that a subject needs before it has a page.
-_EARNS = {"person": (2, 1), "project": (4, 2), "organisation": (3, 2), "place": (3, 2), "concept": (5, 3)}
-_AREA_EARNS = 4
-# A statement that names several subjects is about the first of these kinds.
-_PRECEDENCE = ("person", "project", "organisation", "concept", "place")
+# The entries, and the sessions among them, that a subject needs before it has a page. An entry that names several
+# subjects is about the first of these kinds.
+_EARNS = {"person": (2, 1), "project": (3, 2), "organisation": (2, 2), "concept": (4, 2), "place": (3, 2)}
+_AREA_EARNS = 3
+_NOTES = "Notes"
 _SECTIONS = {
-    "identity": ABOUT,
     "relation": "People",
-    "preference": "Preferences",
+    "preference": "Likes and dislikes",
     "instruction": "Standing instructions",
+    FOREIGN: "In other languages",
+}
+_PROJECT_SECTIONS = _SECTIONS | {
+    "preference": "Standing instructions",
     "decision": "Decisions",
     "plan": "Plans",
-    "event": "Events",
-    "detail": "Details",
-    "learning": "Learnings",
-    "opinion": "Views",
-    "outcome": "Work done",
+    "event": "Progress",
+    "outcome": "Progress",
 }
-_NOTES = "Notes"
+_HOLDS_EVERYWHERE = re.compile(
+    r"(?i)\b(?:everywhere|in general|your (?:answers|replies|responses))\b"
+    r"|\b(?:all|any|every)(?: of)?(?: my)? (?:project|repo)"
+)
+_HOLDS_HERE = re.compile(r"(?i)\b(?:here|(?:this|the) (?:repo|repository|project|codebase)|we|our)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,136 +44,120 @@ class Shelf:
 
     title: str
     kind: str
-    # The title and kind of the page that should list it.
+    # The page that should list it.
     parent: "Shelf | None" = None
     entity: Entity | None = None
     directory: str | None = None
 
 
-def label_of(fact: Fact) -> str:
-    return str(fact.details.get("label"))
-
-
-def theme_of(fact: Fact) -> str | None:
-    theme = fact.details.get("theme")
-    return theme if isinstance(theme, str) and theme in THEMES else None
+def shelf_of(entity: Entity) -> Shelf:
+    owner, colon, name = entity.title.rpartition(": ")
+    return Shelf(owner + colon + (name.capitalize() if name.islower() else name), entity.kind, entity=entity)
 
 
 class Placement:
-    def __init__(self, known: FactSource) -> None:
-        self.directory = Directory(known.subjects())
-        self.about = cache(lambda *names: known.about(names))
-        self._earned: dict[Entity, bool] = {}
-        self._counts: dict[Shelf, int] = {}
+    def __init__(self, entries: Entries, has_page: Callable[[Shelf], bool]) -> None:
+        self._has_page = has_page
+        self._entries = entries
+        self._directory = Directory(entries.subjects())
+        self._earned: dict[Entity | Shelf, bool] = {}
 
-    def speaker(self, fact: Fact) -> str:
-        """What is told to `remember` has no speaker, and belongs to the one person who has a name, if there is one."""
-        if fact.details.get("remembered") and len(self.directory.speakers) == 1:
-            return next(iter(self.directory.speakers))
-        return (fact.role == "user" and fact.speaker) or OWNER
+    def profile(self, entry: Entry) -> Shelf:
+        """What is told to `remember` has no speaker, and belongs to the one person with a name, if there is one."""
+        speakers = self._directory.speakers
+        if entry.is_remembered and len(speakers) == 1:
+            return Shelf(next(iter(speakers)), "profile")
+        return Shelf((entry.fact.role == "user" and entry.fact.speaker) or OWNER, "profile")
 
-    def profile(self, fact: Fact) -> Shelf:
-        return Shelf(self.speaker(fact), "profile")
+    def entities(self, entry: Entry) -> list[Entity]:
+        named = dict.fromkeys(filter(None, map(self._directory.entity, entry.fact.subjects)))
+        return sorted((entity for entity in named if entity.kind in _EARNS), key=lambda e: list(_EARNS).index(e.kind))
 
-    def entities(self, fact: Fact) -> list[Entity]:
-        named = dict.fromkeys(entity for subject in fact.subjects if (entity := self.directory.entity(subject)))
-        return sorted(named, key=lambda entity: _PRECEDENCE.index(entity.kind) if entity.kind in _PRECEDENCE else 9)
+    def place(self, entry: Entry) -> tuple[Shelf, str]:
+        shelf = self._fixed(entry) or self._named(entry)
+        if shelf is None and (area := self._area(entry)) and self._area_is_earned(area, entry):
+            return area, entry.theme or _NOTES
+        shelf = shelf or self.profile(entry)
+        if shelf.kind == "project":
+            return shelf, _PROJECT_SECTIONS.get(entry.label, "Details")
+        if shelf.kind == "profile" and entry.is_standing:
+            return shelf, ABOUT
+        return shelf, _NOTES if shelf.entity else _SECTIONS.get(entry.label, _NOTES)
 
-    def shelf(self, entity: Entity) -> Shelf:
-        return Shelf(entity.title[:1].upper() + entity.title[1:], entity.kind, entity=entity)
+    def waiting_for(self, shelf: Shelf, like: Entry) -> list[Entry]:
+        """The entries whose place may have changed now that `shelf`, where `like` belongs, has a page."""
+        if shelf.entity:
+            return self._entries.about(*self._directory.namesakes(shelf.entity))
+        return list(self._of_area(shelf, like)) if shelf == self._area(like) else []
 
-    def place(self, fact: Fact) -> tuple[Shelf, str]:
-        section = _SECTIONS.get(label_of(fact), "In other languages")
-        if fixed := self._fixed(fact):
-            return fixed, section if not fact.details.get("standing") or fixed.kind != "profile" else ABOUT
-        if entity := next((entity for entity in self._candidates(fact) if self.is_earned(entity)), None):
-            return self.shelf(entity), section if entity.kind == "project" and section != ABOUT else _NOTES
-        if (area := self._area(fact)) and self._count(area, fact) >= _AREA_EARNS:
-            return area, theme_of(fact) or _NOTES
-        return self.profile(fact), THEMES[theme].area if (theme := theme_of(fact)) else section
+    def _fixed(self, entry: Entry) -> Shelf | None:
+        """The page of an entry that belongs there whatever it names."""
+        profile = self.profile(entry)
+        if entry.is_standing:
+            return profile
+        if entry.directory and not _is_personal(entry):
+            project = Shelf(project_name(entry.directory), "project", directory=entry.directory)
+            return Shelf(f"{project.title}: Learnings", "learning", project) if entry.label == "learning" else project
+        if entry.label in ("instruction", "preference"):
+            return Shelf(_titled(profile, "Preferences"), "preferences", profile)
+        return None
 
-    def is_earned(self, entity: Entity) -> bool:
+    def _named(self, entry: Entry) -> Shelf | None:
+        return next((shelf_of(entity) for entity in self._candidates(entry) if self._is_earned(entity)), None)
+
+    def _candidates(self, entry: Entry) -> Iterator[Entity]:
+        for entity in self.entities(entry):
+            # Tools and places are mostly how and where something was done, and not what a statement is about.
+            is_means = entity.kind == "concept" and entry.area == SOFTWARE
+            is_setting = entity.kind == "place" and entry.area not in (None, LEARNINGS, "Travel", "Home")
+            if not is_means and not is_setting:
+                yield entity
+
+    def _is_earned(self, entity: Entity) -> bool:
+        # A subject that has a page keeps it, and its many entries need not be counted again.
+        if entity not in self._earned and self._has_page(shelf_of(entity)):
+            self._earned[entity] = True
         if entity not in self._earned:
-            least_facts, least_sessions = _EARNS.get(entity.kind, _EARNS["concept"])
-            facts = self.about(*entity.names) if entity.facts >= least_facts else []
-            own = [fact for fact in facts if not self._fixed(fact) and self._is_chiefly_about(fact, entity)]
-            self._earned[entity] = len(own) >= least_facts and len({fact.session for fact in own}) >= least_sessions
+            least, least_sessions = _EARNS[entity.kind]
+            entries = self._entries.about(*entity.names) if entity.facts >= least else []
+            own = (entry for entry in entries if not self._fixed(entry) and self._is_chiefly_about(entry, entity))
+            sessions = [entry.fact.session for entry in own]
+            self._earned[entity] = len(sessions) >= least and len(set(sessions)) >= least_sessions
         return self._earned[entity]
 
-    def _is_chiefly_about(self, fact: Fact, entity: Entity) -> bool:
-        for other in self._candidates(fact):
+    def _is_chiefly_about(self, entry: Entry, entity: Entity) -> bool:
+        for other in self._candidates(entry):
             if other is entity:
                 return True
-            # Only a subject of an earlier kind is asked whether it has a page, so that asking comes to an end.
-            if other.kind == entity.kind or self.is_earned(other):
+            # Only a subject of an earlier kind is asked whether it has a page, so that the asking comes to an end.
+            if other.kind == entity.kind or self._is_earned(other):
                 return False
         return False
 
-    def _candidates(self, fact: Fact) -> Iterator[Entity]:
-        theme = theme_of(fact)
-        for entity in self.entities(fact):
-            # A tool is what software is made with, not what a statement is about.
-            if not (entity.kind == "concept" and theme and THEMES[theme].area == "Software"):
-                yield entity
+    def _area(self, entry: Entry) -> Shelf | None:
+        profile = self.profile(entry)
+        kind = "learning" if entry.area == LEARNINGS else "concept"
+        return Shelf(_titled(profile, entry.area), kind, profile) if entry.area else None
 
-    def _fixed(self, fact: Fact) -> Shelf | None:
-        """The page of a fact that belongs there whatever it names."""
-        label, profile = label_of(fact), self.profile(fact)
-        directory = fact.details.get("directory")
-        if fact.details.get("standing"):
-            return profile
-        if isinstance(directory, str) and not (label in ("instruction", "preference") and _holds_everywhere(fact)):
-            project = Shelf(project_name(directory), "project", directory=directory)
-            return Shelf(f"{project.title}: learnings", "learning", project) if label == "learning" else project
-        if label == "instruction" or (label == "preference" and _states_preference(fact)):
-            return Shelf(_own(profile, "Preferences"), "preferences", profile)
-        return None
+    def _area_is_earned(self, area: Shelf, like: Entry) -> bool:
+        if area not in self._earned:
+            waiting = islice(self._of_area(area, like), _AREA_EARNS)
+            self._earned[area] = self._has_page(area) or len(list(waiting)) == _AREA_EARNS
+        return self._earned[area]
 
-    def _area(self, fact: Fact) -> Shelf | None:
-        profile, theme = self.profile(fact), theme_of(fact)
-        return Shelf(_own(profile, THEMES[theme].area), "concept", profile) if theme else None
-
-    def _count(self, area: Shelf, fact: Fact) -> int:
-        if area not in self._counts:
-            self._counts[area] = len(self._of_area(area, fact))
-        return self._counts[area]
-
-    def facts_for(self, shelf: Shelf, like: Fact) -> list[Fact]:
-        """The facts whose place may have changed now that `shelf`, where `like` belongs, has a page."""
-        if shelf.entity:
-            return self.about(*self.directory.namesakes(shelf.entity))
-        return self._of_area(shelf, like) if shelf == self._area(like) else []
-
-    def _of_area(self, area: Shelf, like: Fact) -> list[Fact]:
-        """The facts that have no better page than that of their area."""
-        facts = self.about(THEMES[theme].area) if (theme := theme_of(like)) else []
-        return [
-            fact
-            for fact in facts
-            if self._area(fact) == area
-            and not self._fixed(fact)
-            and not any(map(self.is_earned, self._candidates(fact)))
-        ]
+    def _of_area(self, area: Shelf, like: Entry) -> Iterator[Entry]:
+        """The entries that have no better page than that of their area."""
+        for entry in self._entries.about(like.area) if like.area else []:
+            if self._area(entry) == area and not self._fixed(entry) and not self._named(entry):
+                yield entry
 
 
-def _own(profile: Shelf, title: str) -> str:
-    return title if profile.title == OWNER else f"{profile.title}'s {title[0].lower()}{title[1:]}"
+def _titled(profile: Shelf, title: str) -> str:
+    return title if profile.title == OWNER else f"{profile.title}: {title}"
 
 
-_EVERYWHERE = frozenset(map(stem, "everywhere generally general personally answers replies responses".split()))
-_LIKING = frozenset(
-    map(stem, "prefer preference favourite favorite fave fan love like enjoy hate dislike stand avoid".split())
-)
-
-
-def _holds_everywhere(fact: Fact) -> bool:
-    text = fact.text.lower()
-    phrases = ("all my projects", "any project", "every project", "all projects", "any repo", "every repo", "all repos")
-    return (
-        bool(terms(text) & _EVERYWHERE) or any(phrase in text for phrase in phrases) or label_of(fact) == "preference"
-    )
-
-
-def _states_preference(fact: Fact) -> bool:
-    text = fact.text.lower()
-    return bool(terms(text) & _LIKING) or any(words in text for words in ("i like", "rather", "always", "never "))
+def _is_personal(entry: Entry) -> bool:
+    """Whether something said in a repository is how the person likes things everywhere."""
+    if entry.label == "preference" and not _HOLDS_HERE.search(entry.text):
+        return True
+    return entry.label in ("instruction", "preference") and bool(_HOLDS_EVERYWHERE.search(entry.text))

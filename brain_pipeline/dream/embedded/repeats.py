@@ -1,32 +1,38 @@
-"""Recognising a fact that a claim already states."""
+"""Recognising an entry that a claim already states."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from brain_pipeline.dream.editor import Fact
-from brain_pipeline.dream.embedded.filed import Filed, day_of, said, speaker_of, who_said
+from brain_pipeline.dream.embedded.entries import Entry
+from brain_pipeline.dream.embedded.filed import Filed, day_of, said, speaker_of
 from brain_pipeline.dream.embedded.words import specifics, terms, tokens
 
-_DENIAL = re.compile(r"(?i)\b(?:not|no|never|without|quit|stopped|used to)\b|n['’]t\b")
-# The share of the fuller statement's telling words that the other must have too.
-_OVERLAP = 0.6
+_DENIAL = re.compile(r"(?i)\b(?:not|no|never|without|quit|stopped|used to|over|than|instead)\b|n['’]t\b")
+_FIGURE = re.compile(r"\d[\d.,:-]*\d|\d")
+# The share of the claim's telling words that a repeat must have too.
+_OVERLAP = 0.25
 _REACH = 200
 
 
 @dataclass(frozen=True, slots=True)
 class _Gist:
     speaker: str
-    denies: bool
+    # The word after each "not" or "rather than", since "tea, not coffee" and "coffee, not tea" share all the rest.
+    denied: tuple[str, ...]
     words: frozenset[str]
     everything: frozenset[str]
     figures: frozenset[str]
 
 
 def _gist(text: str, speaker: str) -> _Gist:
-    figures = frozenset(re.findall(r"\d[\d.,:-]*\d|\d", text))
     everything = frozenset(terms(text) or tokens(text))
-    return _Gist(speaker, bool(_DENIAL.search(text)), frozenset(specifics(text)) or everything, everything, figures)
+    after = (tokens(text[match.end() : match.end() + 40]) for match in _DENIAL.finditer(text))
+    denied = tuple(next((word for word in words if terms(word)), "") for words in after)
+    return _Gist(
+        speaker, denied, frozenset(specifics(text)) or everything, everything, frozenset(_FIGURE.findall(text))
+    )
 
 
 class Repeats:
@@ -38,24 +44,20 @@ class Repeats:
         for word in gist.words:
             self._under[word].append((filed, gist))
 
-    def find(self, fact: Fact) -> Filed | None:
-        """A claim that says all that the fact does."""
-        gist = _gist(fact.text, who_said(fact))
+    def stating(self, entry: Entry) -> Iterator[Filed]:
+        """The claims that say all that the entry does."""
+        gist = _gist(entry.text, entry.who)
         candidates = min((self._under.get(word, []) for word in sorted(gist.words)), key=len, default=[])
         for filed, other in candidates[-_REACH:]:
-            # The same words on another day may tell of another occasion.
-            is_new_occasion = fact.details.get("label") == "event" and not gist.figures and gist != other
-            if (
-                not filed.is_owners
-                and _adds_nothing(gist, other)
-                and not (is_new_occasion and day_of(filed.claim) != fact.said_on)
-            ):
-                return filed
-        return None
+            # Much the same words on another day may tell of another occasion.
+            is_undated_event = entry.label == "event" and not gist.figures and gist != other
+            is_other_occasion = is_undated_event and day_of(filed.claim) != entry.fact.said_on
+            if _adds_nothing(gist, other) and not is_other_occasion and not filed.is_owners:
+                yield filed
 
 
 def _adds_nothing(new: _Gist, old: _Gist) -> bool:
-    if (new.speaker, new.denies) != (old.speaker, old.denies) or not new.figures <= old.figures:
+    if (new.speaker, new.denied) != (old.speaker, old.denied) or not new.figures <= old.figures:
         return False
     if len(new.words) < 3:
         return new.everything == old.everything

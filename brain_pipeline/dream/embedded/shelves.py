@@ -2,7 +2,8 @@
 
 from brain_pipeline.dream.embedded.describing import describe, summary_of
 from brain_pipeline.dream.embedded.extraction import OWNER
-from brain_pipeline.dream.embedded.placement import Shelf
+from brain_pipeline.dream.embedded.placement import ABOUT, Shelf
+from brain_pipeline.dream.embedded.themes import AREAS
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.page import Page
 
@@ -14,7 +15,7 @@ _PEOPLE = ("profile", "person")
 class Shelves:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
-        self.created: list[Shelf] = []
+        self.created: set[Shelf] = set()
         # The pages being edited, and whether each had the summary that this editor would have given it.
         self.touched: dict[Page, bool] = {}
         self._wordings: dict[Page, list[str]] = {}
@@ -62,7 +63,7 @@ class Shelves:
             page.set("directory", shelf.directory)
             self._enter(page)
             self.touched[page] = True
-            self.created.append(shelf)
+            self.created.add(shelf)
         self.touch(page)
         if shelf.entity:
             self._wordings[page] = shelf.entity.wordings
@@ -75,9 +76,10 @@ class Shelves:
                 self._enter(page)
         return page
 
-    def touch(self, page: Page) -> Page:
-        if page not in self.touched:
-            self.touched[page] = page.summary == summary_of(page)
+    def touch(self, page: Page, *, distrust_summary: bool = False) -> Page:
+        """Call it before an edit. A summary that someone else wrote stays, unless it may state what is no longer so."""
+        if distrust_summary or page not in self.touched:
+            self.touched[page] = distrust_summary or page.summary == summary_of(page)
         return page
 
     def parts(self, page: Page) -> list[Page]:
@@ -104,8 +106,19 @@ class Shelves:
             if not page.claims and not any(part.claims for part in self.parts(page)):
                 self.draft.delete(page)
             else:
+                _lead_with_about(page)
                 describe(page, self._wordings.get(page, []), keep_summary=not has_own_summary)
 
 
+def _lead_with_about(page: Page) -> None:
+    """A new About section goes first. One that was already in the file stays where its owner has it."""
+    sections = page.body.sections
+    about = next((section for section in sections if section.title == ABOUT), None)
+    if about and all(claim.line == 0 for claim in about.claims):
+        sections.insert(1, sections.pop(sections.index(about)))
+
+
 def part_title(page: Page, theme: str) -> str:
-    return f"{page.title}: {theme if theme[1].isupper() else theme[0].lower() + theme[1:]}"
+    """ "Ann: Sport" gives "Ann: Running", and "Thesis" gives "Thesis: Research"."""
+    whole = page.title.partition(": ")[0] if page.title.rpartition(": ")[2] in AREAS else page.title
+    return f"{whole}: {theme}"

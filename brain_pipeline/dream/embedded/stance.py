@@ -1,4 +1,4 @@
-"""What a statement holds to be so: the thing it speaks of, and the values it gives it."""
+"""What a statement holds to be so: the things it speaks of, and the values it gives them."""
 
 import re
 from collections import defaultdict
@@ -9,153 +9,151 @@ from itertools import pairwise
 
 from brain_pipeline.dream.embedded.attributes import attributes, others_in
 from brain_pipeline.dream.embedded.names import capitalised
-from brain_pipeline.dream.embedded.words import listed, specifics, stem, table, terms, tokens
-from brain_pipeline.sessions.dates import find_dates
+from brain_pipeline.dream.embedded.values import DECISIVE, MARK, take_values
+from brain_pipeline.dream.embedded.words import listed, specifics, stem, terms
 
-NAMES = "names"
-
-_NUMBERS = "two three four five six seven eight nine ten eleven twelve".split()
-_VALUES = {
-    "clock": r"\b\d\d?(?::\d\d)? ?[ap]\.?m\b|\b\d\d?:\d\d\b",
-    "money": r"[$£€¥] ?\d[\d,.]*k?|\b\d[\d,.]* ?(?:dollars|euros|pounds|usd|eur|gbp)\b",
-    "share": r"\b\d[\d.]* ?(?:%|percent)",
-    "weekday": r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day(?=s?\b)s?",
-    "number": rf"(?<![\w.])v?\d[\d,.]*(?:k|ms|mg|kg|gb)?\b|\b(?:{'|'.join(_NUMBERS)})\b(?!-)",
-}
-_VALUE_PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _VALUES.items()}
 _RESOLVED = re.compile(r" \[(?:about |the |week of |weekend of )*\d{4}[\d-]*\]")
-_FORMERLY = re.compile(r"(?i)\b(?:from|instead of|rather than|not|never|was) (?:the |on |at )?$")
 _REPLACES = re.compile(
-    r"(?i)\b(?:instead|no longer|from now on|from here on|as of|change of plan|correction|actually|taken over|"
-    r"takes over|took over|switched|changed|migrated|renamed|replaced|ported|moved|my new|our new|(?:is|are) (?:all )?now)\b"
+    r"(?i)\b(?:instead|no longer|from (?:now|here) on|as of|change of plan|correction|actually|t(?:aken|akes|ook) over|"
+    r"switched|changed|migrated|renamed|replaced|ported|moved|"
+    r"(?:my|our) new|(?:is|are) (?:all )?(?:\w+ )?now|"
+    r"(?:owns|leads|runs|manages|reviews|chairs|maintains|handles|supervises) [\w ]{3,40} now)\b"
 )
 _UPDATES = re.compile(
     r"(?i)\b(?:now|these days|nowadays|finally|pushed|postponed|rescheduled|extended|slipped|delayed|shifted|updated|"
     r"revised|adjusted|upgraded|downgraded|bumped|raised|lowered|increased|decreased|reduced|cut|dropped|grown|"
-    r"(?:up|down|back) to|brought .{1,40} forward|an? new)\b"
+    r"promoted|(?:up|down|back) to|brought .{1,40} forward|a new)\b"
 )
 # A statement that adds to, recalls, supposes or makes an exception replaces nothing.
 _ASIDE = re.compile(
-    r"(?i)\b(?:also|too[.!]|as well|another|a second|as a (?:kid|child|student)|used to|back when|back in|originally|"
-    r"previously|before (?:that|this|all)|years ago|in (?:19|20)\d\d|if|might|maybe|would|could|i'd love|thinking|"
-    r"considering|wondering|hoping|whether|this once|this one|this time|just for|only for|for now|right now|temporar\w+|"
-    r"(?:this|next) week only|for (?:a|a few|a couple of|the) (?:day|week|fortnight|summer)s?|decided against|"
-    r"turned (?:it|them) down)(?!\w)"
+    r"(?i)\b(?:also(?! upgraded| moved| changed| switched)|too(?=[.!])|as well|another|a second|as a (?:kid|child|student)"
+    r"|used to|back when|back in|originally|previously|before (?:that|this|all)|years ago|in (?:19|20)\d\d"
+    r"|if|might|maybe|would|could|i'd love|thinking|considering|wondering|hoping|whether|for example"
+    r"|i(?:'m|'ve)? (?:trying|heard|think|know|see)|decided against|turned (?:it|them) down"
+    r"|this once|(?<!on )this one|this time|just for|only for|for now|right now|temporar\w+"
+    r"|for (?:a|a few|a couple of|the) (?:day|week|fortnight|summer)s?)(?:\b|$)"
 )
 _GIVEN_UP = re.compile(
-    r"(?i)\b(?:no longer|quit|stopped|g[ai]ven? up|sold|cancell?ed|dropped|ditched|got rid of|switched from|"
+    r"(?i)\b(?:no longer|quit|stopped|g[ai]ven? up|sold|cancell?ed|dropped(?! off)|ditched|got rid of|switched from|"
     r"(?:moved|migrated) (?:away from|off)|left(?= (?-i:[A-Z]))|(?:don't|do not)(?=[^.,]{1,40} any ?more)) "
-    r"(?P<what>(?:(?!(?:to|for|and|but|because|since|after|last|when|so|by)\b)[\w'-]+ ?){1,4})"
+    r"(?P<what>(?:(?!(?:to|for|and|but|because|since|after|last|when|so|by|at|in|on)\b)[\w'-]+\b ?){1,4})"
 )
 _HAPPENED = re.compile(
-    r"(?i)\b(?:\w{2,}[^e\W]ed|was|were|had|did|went|got|met|took|saw|made|ran|bought|spent|paid|won|lost|wrote|read)\b"
+    r"(?i)\b(?:\w+[^e\W]ed|found|was|were|had|did|went|got|met|took|saw|made|ran|bought|spent|paid|won|lost|wrote|read)\b"
 )
-_HOLDS = re.compile(r"(?i)\b(?:is|are|am|have|has|due|deadline|scheduled|planned|set|booked|budget)\b|\w'(?:s|re|m) ")
-_CLAUSE = re.compile(r"[.!;] |,? (?:so|because|but|which|since) |, (?:and )?(?=[a-zI])| and (?=I\b)")
+_HOLDS = re.compile(r"(?i)\b(?:is|are|am|due|deadline|scheduled|planned|set|booked|budget)\b|\w'(?:s|re|m) ")
+_EQUATION = re.compile(r"(?i)\b(?:my|our|the) (?:[\w']+ ){1,5}is (?:called |now )?(?-i:[A-Z])")
+_CLAUSE = re.compile(r"[.!;] |,? (?:so|because|but|which|since) |, (?:and )?(?=[a-zI])| and (?=I\b|the |my )")
+_MOST_KEYWORDS = 8
+_STEM = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    # Its telling words, without its values.
+    topic: frozenset[str]
+    # By kind, such as "money" or "date".
+    values: dict[str, frozenset[str]]
+    names: frozenset[str]
+    # It says that something is different now.
+    updates: bool
+    # It tells of something that happened, which stays true.
+    is_past: bool
+    # It has a verb such as "is" or "is due".
+    holds: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Stance:
     # Values by holder and attribute.
     attributes: dict[tuple[str, str], frozenset[str]]
-    # Values by kind, such as "money" or "date".
-    values: dict[str, frozenset[str]]
-    # What the clauses that hold values speak of, and what the whole statement does.
-    topic: frozenset[str]
+    clauses: list[Clause]
     words: frozenset[str]
     # For each word, the telling words that stand just before it, as "history" does in "history essay".
     modifiers: dict[str, set[str]]
+    # The relatives and colleagues that it speaks of.
     people: frozenset[str]
-    # The speaker has a part in it.
+    # It is about the speaker, and not about "his" or "her" things.
     is_own: bool
     given_up: frozenset[str]
-    # It says that one thing has taken another's place, or more weakly that something is different now.
+    # It says that one thing has taken another's place.
     replaces: bool
-    updates: bool
     is_aside: bool
-    # It tells of something that happened, which stays true.
-    is_past: bool
     # It has the form "my editor is Vim", which leaves room for one value.
     is_equation: bool
+    said_on: str | None
+
+    @property
+    def updates(self) -> bool:
+        return any(clause.updates for clause in self.clauses)
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset().union(*(clause.names for clause in self.clauses))
 
     @property
     def keywords(self) -> list[str]:
         """Words under which to look for the statements that it could replace or be replaced by."""
-        lasting = self.words if len(self.words) <= 6 and not self.is_past else frozenset()
-        valued = self.topic if self.values and len(self.topic) <= 10 else frozenset()
-        return sorted({name for _, name in self.attributes} | self.given_up | lasting | valued)
+        lasting = (clause for clause in self.clauses if clause.updates or not clause.is_past)
+        is_brief = len(self.words) <= _MOST_KEYWORDS
+        kinds = {kind for clause in self.clauses for kind in clause.values if kind in DECISIVE}
+        topics = [each.topic for each in lasting if is_brief or (each.values and len(each.topic) <= _MOST_KEYWORDS)]
+        return sorted(self.given_up.union([name for _, name in self.attributes], kinds, *topics))
 
 
 def stance(text: str, said_on: str | None) -> Stance:
     text = _RESOLVED.sub("", text).replace("’", "'")
-    values, rest, marked = _values(text, date.fromisoformat(said_on) if said_on else None)
-    names = {stem(word) for start, end in capitalised(rest) if start for word in tokens(rest[start:end])}
-    if names:
-        values[NAMES] = names
-    clauses = _CLAUSE.split(rest)
-    valued = [clause for clause in clauses if _MARK in clause] if marked else clauses[:1]
+    values, rest = take_values(text, date.fromisoformat(said_on) if said_on else None)
+    edges = [0, *(edge for boundary in _CLAUSE.finditer(rest) for edge in boundary.span()), len(rest)]
+    clauses = []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        found = defaultdict(set)
+        for at, kind, value in values:
+            if start <= at < end:
+                found[kind].add(value)
+        clauses.append(_clause(rest[start:end], {kind: frozenset(each) for kind, each in found.items()}))
     modifiers = defaultdict(set)
     for before, word in pairwise(rest.lower().split()):
-        if before.isalpha() and _telling(before):
-            modifiers[stem(word.strip(".,!"))].add(stem(before))
+        if before.isalpha() and _telling(before) and terms(word):
+            modifiers[stem(word.strip(".,!"))[:_STEM]].add(stem(before)[:_STEM])
     return Stance(
         attributes={(holder, name): value for holder, name, value in attributes(text)},
-        values={kind: frozenset(found) for kind, found in values.items()},
-        topic=_telling(" ".join(valued)),
+        clauses=clauses,
         words=_telling(rest),
         modifiers=dict(modifiers),
         people=frozenset(others_in(text)),
-        is_own=bool(re.search(r"(?i)\b(?:i|we|me|us|my|our)\b", text))
-        and not re.search(r"(?i)\b(?:his|her|their)\b", text),
-        given_up=_telling(" ".join(match["what"] for match in _GIVEN_UP.finditer(rest) if _MARK not in match["what"])),
+        is_own=not re.search(r"(?i)\b(?:his|her|their)\b", text),
+        given_up=_telling(
+            " ".join(match["what"] for match in _GIVEN_UP.finditer(rest) if MARK not in rest[match.end() :][:12])
+        ),
         replaces=bool(_REPLACES.search(text)),
-        updates=bool(_REPLACES.search(text) or _UPDATES.search(text)),
         is_aside=bool(_ASIDE.search(text)),
-        is_past=bool(_HAPPENED.search(text)) and not _HOLDS.search(text),
-        is_equation=bool(re.search(r"(?i)\b(?:my|our|the) (?:[\w']+ ){1,5}is (?:called |now )?(?-i:[A-Z])", text)),
+        is_equation=bool(_EQUATION.search(text)),
+        said_on=said_on,
     )
 
 
-_MARK = "¤"
-
-
-def _values(text: str, day: date | None) -> tuple[dict[str, set[str]], str, bool]:
-    """The values by kind, the text with a mark in place of each, and whether there were any."""
-    values: dict[str, set[str]] = defaultdict(set)
-
-    def take(kind: str, value: str, start: int, end: int) -> None:
-        nonlocal text
-        if not _FORMERLY.search(text, max(0, start - 20), start):
-            values[kind].add(value)
-        text = text[:start] + _MARK * (end - start) + text[end:]
-
-    # Undated text is read against any one day, which serves to tell two dates apart.
-    for when in find_dates(text, day or date(2000, 6, 15)):
-        take("date", when.label, when.start, when.end)
-    for kind, pattern in _VALUE_PATTERNS.items():
-        for match in pattern.finditer(text):
-            take(kind, _plain_value(match[0]), *match.span())
-    for match in re.finditer(r"[A-Za-z]+", text):
-        if choice := _choices().get(match[0].lower()):
-            take(*choice, *match.span())
-    return dict(values), text, _MARK in text
-
-
-def _plain_value(wording: str) -> str:
-    plain = re.sub(r"[ ,]|:00|\.$|^v|(?<=day)s|\.(?=m)|[$£€¥]|dollars|euros|pounds|usd|eur|gbp", "", wording.lower())
-    return str(_NUMBERS.index(plain) + 2) if plain in _NUMBERS else re.sub(r"(?<=\d)k$", "000", plain)
-
-
-@cache
-def _choices() -> dict[str, tuple[str, str]]:
-    choices = table("alternatives").items()
-    return {word: (kind, choice) for kind, options in choices for choice in options for word in choice.split("/")}
+def _clause(text: str, values: dict[str, frozenset[str]]) -> Clause:
+    return Clause(
+        topic=_telling(text),
+        values=values,
+        names=_telling(" ".join(text[start:end] for start, end in capitalised(text))),
+        updates=bool(_REPLACES.search(text) or _UPDATES.search(text)),
+        is_past=bool(_HAPPENED.search(text)) and not _HOLDS.search(text),
+        holds=bool(_HOLDS.search(text)),
+    )
 
 
 def _telling(text: str) -> frozenset[str]:
-    return frozenset(specifics(text) - _linking())
+    """Cut short, so that "indent" meets "indentation"."""
+    return frozenset(word[:_STEM] for word in (specifics(text) - _linking()) | (terms(text) & _things()))
 
 
 @cache
 def _linking() -> frozenset[str]:
     return frozenset(terms(" ".join(listed("linking") | listed("calendar"))))
+
+
+@cache
+def _things() -> frozenset[str]:
+    return frozenset(map(stem, listed("things")))

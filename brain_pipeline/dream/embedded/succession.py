@@ -1,80 +1,74 @@
-"""Which claims are current. It follows from the facts alone, whatever the order in which they were filed."""
+"""Which entries are current. It follows from the facts alone, whatever the order in which they were filed."""
 
-from bisect import bisect
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from brain_pipeline.dream.editor import Fact, FactSource
 from brain_pipeline.dream.embedded.changes import is_rival, supersedes
+from brain_pipeline.dream.embedded.entries import Entries, Entry
 from brain_pipeline.dream.embedded.extraction import KEYWORD
 from brain_pipeline.dream.embedded.stance import Stance, stance
 
-# How many statements on either side of a fact, under each of its keywords, it is compared with.
-_REACH = 40
+# How many entries on either side of one, under each of its keywords, it is compared with.
+_REACH = 25
 
 
-def order_of(fact: Fact) -> str:
-    return str(fact.details.get("order", fact.said_on or ""))
-
-
-def _keywords(fact: Fact) -> list[str]:
-    return [subject.name for subject in fact.subjects if subject.kind == KEYWORD]
+def _keywords(entry: Entry) -> list[str]:
+    return [subject.name for subject in entry.fact.subjects if subject.kind == KEYWORD]
 
 
 class Succession:
-    def __init__(self, known: FactSource) -> None:
-        self._known = known
-        self._under: dict[str, list[Fact]] = {}
-        self._stances: dict[tuple[str, str | None], Stance] = {}
+    def __init__(self, entries: Entries) -> None:
+        self._entries = entries
+        self._under: dict[str, list[Entry]] = {}
+        self._stances: dict[Entry, Stance] = {}
 
-    def load(self, facts: Sequence[Fact]) -> None:
-        """Fetch in one go what these facts will be compared with."""
-        wanted = {word for fact in facts for word in _keywords(fact)} - self._under.keys()
+    def load(self, entries: Iterable[Entry]) -> None:
+        """Fetch in one go what these entries will be compared with."""
+        wanted = {word for entry in entries for word in _keywords(entry) if word not in self._under}
         found = defaultdict(list)
-        for fact in sorted(self._known.about(sorted(wanted)) if wanted else [], key=order_of):
-            for word in _keywords(fact):
-                found[word].append(fact)
+        for entry in self._entries.about(*sorted(wanted)) if wanted else []:
+            for word in _keywords(entry):
+                found[word].append(entry)
         self._under |= {word: found[word] for word in wanted}
 
-    def successor(self, fact: Fact) -> Fact | None:
-        """The first later fact that takes this one's place."""
-        later = self._neighbours(fact, later=True)
-        return min((other for other in later if self._supersedes(other, fact)), key=order_of, default=None)
+    def successor(self, entry: Entry) -> Entry | None:
+        """The first later entry that takes this one's place."""
+        later = (other for other in self._neighbours(entry, later=True) if self._supersedes(other, entry))
+        return min(later, key=lambda other: other.order, default=None)
 
-    def superseded_by(self, fact: Fact) -> list[Fact]:
-        return [other for other in self._neighbours(fact, later=False) if self._supersedes(fact, other)]
+    def superseded_by(self, entry: Entry) -> list[Entry]:
+        return [other for other in self._neighbours(entry, later=False) if self._supersedes(entry, other)]
 
-    def rivals(self, fact: Fact) -> Iterator[tuple[Fact, Fact]]:
-        """Pairs of an earlier and a later fact, this being one, that may speak of the same thing."""
-        pairs = [(other, fact) for other in self._neighbours(fact, later=False)]
-        pairs += [(fact, other) for other in self._neighbours(fact, later=True)]
+    def rivals(self, entry: Entry) -> Iterator[tuple[Entry, Entry]]:
+        """Pairs of an earlier and a later entry, this being one, that may speak of the same thing."""
+        pairs = [(other, entry) for other in self._neighbours(entry, later=False)]
+        pairs += [(entry, other) for other in self._neighbours(entry, later=True)]
         return ((old, new) for old, new in pairs if is_rival(self._stance(new), self._stance(old)))
 
-    def _neighbours(self, fact: Fact, *, later: bool) -> list[Fact]:
-        self.load([fact])
-        found = {}
-        for word in _keywords(fact):
-            facts = self._under[word]
-            at = bisect(facts, order_of(fact), key=order_of)
-            for other in facts[at : at + _REACH] if later else facts[max(0, at - 1 - _REACH) : at]:
-                if (other.session, other.turn) != (fact.session, fact.turn) and _share_a_world(fact, other):
-                    found[order_of(other)] = other
-        return list(found.values())
+    def _neighbours(self, entry: Entry, *, later: bool) -> list[Entry]:
+        self.load([entry])
+        found: dict[Entry, None] = {}
+        for word in _keywords(entry):
+            entries = self._under[word]
+            at = bisect_left(entries, entry.order, key=lambda other: other.order)
+            found |= dict.fromkeys(entries[at + 1 : at + 1 + _REACH] if later else entries[max(0, at - _REACH) : at])
+        return [other for other in found if _share_a_world(entry, other)]
 
-    def _supersedes(self, new: Fact, old: Fact) -> bool:
-        may = new.said_on is not None and (new.role == "user" or old.role != "user")
+    def _supersedes(self, new: Entry, old: Entry) -> bool:
+        may = new.fact.said_on is not None and (new.fact.role == "user" or old.fact.role != "user")
         return may and supersedes(self._stance(new), self._stance(old))
 
-    def _stance(self, fact: Fact) -> Stance:
-        key = (fact.text.rpartition("”: ")[2], fact.said_on)
-        if key not in self._stances:
-            self._stances[key] = stance(*key)
-        return self._stances[key]
+    def _stance(self, entry: Entry) -> Stance:
+        if entry not in self._stances:
+            own_words = entry.text.partition("”: ")[2] if "asked" in entry.fact.details else entry.text
+            self._stances[entry] = stance(own_words, entry.fact.said_on)
+        return self._stances[entry]
 
 
-def _share_a_world(one: Fact, other: Fact) -> bool:
-    """Two people's homes, or two repositories' versions, are different things."""
-    is_correction = one.details.get("remembered") or other.details.get("remembered")
-    same_speaker = one.speaker == other.speaker or (is_correction and None in (one.speaker, other.speaker))
-    directories = {fact.details.get("directory") for fact in (one, other) if not fact.details.get("standing")}
-    return bool(same_speaker) and len(directories - {None}) <= 1
+def _share_a_world(one: Entry, other: Entry) -> bool:
+    """Two people's homes, or two repositories' versions, are different things. So are two things said in one breath."""
+    speakers = {entry.fact.speaker for entry in (one, other) if not entry.is_remembered}
+    directories = {entry.directory for entry in (one, other) if entry.directory and not entry.is_standing}
+    is_one_turn = (one.fact.session, one.fact.turn) == (other.fact.session, other.fact.turn)
+    return len(speakers) <= 1 and len(directories) <= 1 and not is_one_turn

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from brain_pipeline.dream.editor import Fact, Summary
 from brain_pipeline.dream.embedded.extraction import KEYWORD
-from brain_pipeline.dream.embedded.filed import who_said
 from brain_pipeline.dream.embedded.words import is_foreign, shortened, specifics
 from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.sentences import sentences
@@ -23,14 +22,14 @@ def summarise(session: Session, facts: Sequence[Fact]) -> Summary:
     opening = None if between_people and facts else _first_telling([turn for turn in spoken if turn.role == "user"])
     ending = _first_telling(spoken[:0:-1])
     quoted = [said[1] for said in (opening, ending) if said]
-    fresh = [fact for fact in facts if not any(one_line(fact.quote)[:40] in text for text in quoted)]
+    fresh = [
+        fact
+        for fact in facts
+        if "follows" not in fact.details and not any(one_line(fact.quote)[:40] in text for text in quoted)
+    ]
     weightiest = sorted(fresh, key=lambda fact: (not fact.happened_on, -min(len(specifics(fact.text)), 6)))[:_POINTS]
     parts = [f"It began with {_quoted(*opening)}"] if opening else []
-    parts += [
-        f"{_who(fact).capitalize() if not fact.speaker else fact.speaker} said: {_in_marks(fact.text)}"
-        for fact in fresh
-        if fact in weightiest
-    ]
+    parts += [f"{_who(fact)} said: {_in_marks(fact.text)}" for fact in fresh if fact in weightiest]
     if ending and ending != opening:
         parts.append(f"It ended with {_quoted(*ending)}")
     title = session.title or _title(facts) or (opening[1] if opening else session.id)
@@ -38,7 +37,7 @@ def summarise(session: Session, facts: Sequence[Fact]) -> Summary:
 
 
 def _who(fact: Fact) -> str:
-    return "the user" if who_said(fact) == "user" else who_said(fact)
+    return fact.speaker or ("The assistant" if fact.role == "assistant" else "The user")
 
 
 def _title(facts: Sequence[Fact]) -> str:

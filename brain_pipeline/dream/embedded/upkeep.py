@@ -14,13 +14,14 @@ from brain_pipeline.wiki.page import Page
 MOST_WORDS = 800
 
 _SMALLEST_PART = 4
+_TOLERATED = 200
 _WORDS_OF_A_PERIOD = 600
 _IDLE = timedelta(days=365)
 _IDLE_ONCE_FINISHED = timedelta(days=60)
 # Age is measured from the day on which this many pages had yet to be last updated, so that one session after a long
 # silence does not archive a whole wiki.
 _PAGES_SINCE = 3
-_FINISHED = re.compile(r"(?i)\b(?:finished|completed|shipped|submitted|wrapped up|abandoned|cancell?ed|shut down)\b")
+_OVER = "(?:finished|completed|shipped|submitted|wrapped up|abandoned|cancell?ed|shut down)"
 
 
 def _words(claims: Collection[Filed]) -> int:
@@ -44,7 +45,8 @@ def split(page: Page, shelves: Shelves, themes_of: Callable[[Page], dict[Filed, 
             excess -= _words(group)
             split(part, shelves, themes_of)
     left = sorted((filed for filed in themes if filed.page is page), key=lambda filed: day_of(filed.claim))
-    while excess > 0 and len(left) >= 2 * _SMALLEST_PART:
+    # A page that is a little too long reads better than two halves with dates for titles.
+    while excess > _TOLERATED and len(left) >= 2 * _SMALLEST_PART:
         size = _SMALLEST_PART
         while _words(left[:size]) < _WORDS_OF_A_PERIOD and size < len(left) // 2:
             size += 1
@@ -81,5 +83,6 @@ def _is_finished(page: Page) -> bool:
     """Whether the last word on a project is that the project itself is over."""
     if page.kind != "project":
         return False
-    latest = (said(claim) for claim in page.claims if day_of(claim) == page.updated)
-    return any(_FINISHED.search(text) and page.title.casefold() in text.casefold() for text in latest)
+    name = re.escape(page.title.rpartition(": ")[2])
+    over = re.compile(rf"(?i)\b{_OVER} (?:the |my |our )?{name}\b|\b{name} (?:is|was|has been) (?:{_OVER}|done|over)")
+    return any(over.search(said(claim)) for claim in page.claims if day_of(claim) == page.updated)

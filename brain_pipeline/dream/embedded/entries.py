@@ -1,0 +1,75 @@
+"""Facts as they are filed: each episode's facts joined into the one entry that becomes a claim."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from brain_pipeline.dream.editor import Fact, FactSource, Subject
+from brain_pipeline.dream.embedded.themes import AREAS, THEMES
+from brain_pipeline.wiki.frontmatter import UNDATED
+from brain_pipeline.wiki.markup import one_line
+from brain_pipeline.wiki.source import Source
+
+
+@dataclass(eq=False)
+class Entry:
+    fact: Fact
+    sequels: list[Fact] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        details = self.fact.details
+        # Entries sort by this in the order in which they were said, the undated first.
+        self.order = str(details.get("order", self.fact.said_on or ""))
+        self.label = str(details.get("label"))
+        self.theme = theme if (theme := str(details.get("theme"))) in THEMES else None
+        self.area = area if (area := str(details.get("area"))) in AREAS else None
+        self.directory = str(details.get("directory", "")) or None
+        # It says who the speaker is.
+        self.is_standing = bool(details.get("standing"))
+        self.is_remembered = bool(details.get("remembered"))
+
+    @property
+    def text(self) -> str:
+        return one_line(" ".join(fact.text for fact in (self.fact, *self.sequels)))
+
+    @property
+    def who(self) -> str:
+        return "the assistant" if self.fact.role == "assistant" else one_line(self.fact.speaker or "user")
+
+    @property
+    def claim_text(self) -> str:
+        return f"{self.text} ({self.who}, {self.fact.said_on or UNDATED})"
+
+    @property
+    def sources(self) -> list[Source]:
+        facts = (self.fact, *self.sequels)
+        sources = [Source.of_turn(fact.session, fact.turn, fact.said_on, fact.role, fact.quote) for fact in facts]
+        asked = self.fact.details.get("asked")
+        return [*sources, Source.of_turn(self.fact.session, *asked)] if isinstance(asked, list) else sources
+
+
+class Entries:
+    """A source of facts, read as entries. One fact always gives the same Entry, so entries compare by identity."""
+
+    def __init__(self, known: FactSource) -> None:
+        self._known = known
+        self._seen: dict[object, Entry] = {}
+        self._about: dict[tuple[str, ...], list[Entry]] = {}
+
+    def subjects(self) -> list[tuple[Subject, int, int]]:
+        return self._known.subjects()
+
+    def of_sessions(self, session_ids: Iterable[str]) -> list[Entry]:
+        return self.joined(self._known.of_sessions(sorted(set(session_ids))))
+
+    def about(self, *names: str) -> list[Entry]:
+        if names not in self._about:
+            self._about[names] = self.joined(self._known.about(names))
+        return self._about[names]
+
+    def joined(self, facts: Sequence[Fact]) -> list[Entry]:
+        """In the order said. A sequel whose lead the owner has removed goes with it."""
+        leads = {fact.details.get("order") or fact.id: Entry(fact) for fact in facts if "follows" not in fact.details}
+        for fact in facts:
+            if lead := leads.get(fact.details.get("follows")):
+                lead.sequels.append(fact)
+        return sorted((self._seen.setdefault(key, entry) for key, entry in leads.items()), key=lambda e: e.order)

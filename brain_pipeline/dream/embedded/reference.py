@@ -1,0 +1,90 @@
+"""Signs that a sentence cannot be understood without the one before it."""
+
+import re
+
+from brain_pipeline.dream.embedded.themes import theme_words
+from brain_pipeline.dream.embedded.words import specifics
+
+_TIMES = r"morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|past|\w*days?|repo|project|codebase"
+_OPENS_WITH_PRONOUN = re.compile(
+    rf"(?i)(?:it|its|they|their|he|his|she|her|both|which|(?:that|this|these|those)(?! (?:{_TIMES}|\w+ I )))\b"
+    r"(?!'s been (?:a|my) dream| (?:feels like|turns out|took me|reminds me of))"
+)
+_POINTS_AT_NOUN = re.compile(r"(?i)(?:this|that|these|those) (?!(?:is|was|are|were|has|one|way|\w+ed|\w+s)\b)")
+_PRONOUN = re.compile(
+    r"(?i)\b(?:it|them|they|him|his|he|she|ones|(?<!^)there(?!'s| is| are| was| were)|(?:this|that|these|those|her)"
+    r"(?= (?:one|is|was|to|for|in|on|at|with|and|when|because|last|after)\b|'s|\W*$|,))\b"
+)
+_DID_IT = re.compile(r"(?i)(?:I|we|an? \w+|my \w+)(?:'ve|'ll)? (?:just |also |\w+ly )?\w+ (?:it|them|him)\b")
+# A noun to which a later pronoun could point.
+_NOUN = re.compile(r"\b(?i:an?|the|my|our|some|this|that|his|her) \w|\w [A-Z][a-z]|^(?!I\b|We\b)[A-Z]\w+ [A-Z]")
+_NAMED_SUBJECT = re.compile(
+    r"(?!I\b|We\b|\w+(?:s|ed|ing) )[A-Z]\w+ (?:\w+(?:s|ed)|said|told|found|made|sent|took|wrote|gave|got)\b"
+)
+_FRAGMENT = re.compile(
+    r"(?i)(?:back from|mainly|mostly|not only|like|such as|with|for|nothing|lots|a (?:bit|few|lot)|take a look"
+    r"|just (?!\w+ed|call|use|got|had|did|took|went|made)|some(?=(?: \S+){1,7}$)|\w+ and (?-i:[A-Z]))\b"
+)
+_NEVER_ALONE = re.compile(r"(?i)(?:especially|because|since(?=[^,]*$)|check|here's|here is)\b")
+_CLAUSE = re.compile(r"(?i)\b(?:i|we|is|are|was|were|has|have|had|\w{3,}ed)\b")
+_LEANS = re.compile(r"(?i)(?:we(?! (?:use|have|are|live|need))|the|there|everyone|\w+ing|i (?:also|even|felt))\b")
+_ANCHOR = re.compile(
+    r"\d|[a-z,] [A-Z][a-z]|\b(?i:yesterday|ago|tomorrow|(?:last|next) (?:week|month|year|night)|"
+    r"three|four|five|six|seven|eight|nine|ten|twelve)\b"
+)
+_OWN = re.compile(r"(?i)\b(?:i|im|ive|my|we|our|me|us)\b")
+# People leave out the "I" of "Been baking" and "Took a trip".
+_OWN_UNSAID = re.compile(r"(?:Just |Finally |Still )?(?i:been|gonna|got|had|took|went|made|met|[a-z]{3,}ed) ")
+_YOU = re.compile(r"(?i)\b(?:you|your|y'all)\b")
+_TO_LISTENER = re.compile(
+    r"(?i)(?:let['’]s|we (?:should|can|could|must)|don['’]t|keep|stay|make sure|use|try|remember|have|good luck|"
+    r"i (?:could|can) help|i (?:totally |completely )?agree|i bet|bet|hope)\b"
+)
+_HEARSAY = re.compile(r"They(?:['’]ve)? \w+ (?:the|my|our|me|us) ")
+_FIRST_WORDS = 7
+
+
+def points_back(text: str) -> bool:
+    """It has a pronoun before any noun: "I painted it last year"."""
+    text = text.replace("’", "'")
+    if _OPENS_WITH_PRONOUN.match(text):
+        return not (_POINTS_AT_NOUN.match(text) and is_own(text) and len(specifics(text)) >= 4)
+    if _DID_IT.match(text):
+        return True
+    pronoun = _PRONOUN.search(text)
+    before = text[: pronoun.start()] if pronoun else ""
+    is_early = len(before.split()) <= _FIRST_WORDS and len(specifics(before)) <= 1 and not theme_words(before)
+    return bool(pronoun) and is_early and not _NOUN.search(before) and not _NAMED_SUBJECT.match(text)
+
+
+def is_hearsay(text: str) -> bool:
+    """Its "they" needs no one named, as in "They extended the grant deadline to 2 April"."""
+    return bool(_HEARSAY.match(text)) and is_anchored(text) and len(specifics(text)) > 2
+
+
+def is_fragment(text: str) -> bool:
+    """It has no clause of its own, as in "Mainly the roads", or only shows a picture."""
+    text = text.replace("’", "'")
+    if re.search(r"\b(?:of|at|out) (?:my|our) ", text) and theme_words(text) > 1:
+        return False
+    return bool(_NEVER_ALONE.match(text) or (_FRAGMENT.match(text) and not _CLAUSE.search(text)))
+
+
+def leans(text: str) -> bool:
+    """It probably goes on with a story: "We hiked and swam", "The view was worth it"."""
+    return points_back(text) or is_fragment(text) or bool(_LEANS.match(text))
+
+
+def is_anchored(text: str) -> bool:
+    """It has a name, a figure or a date."""
+    return bool(_ANCHOR.search(text))
+
+
+def is_own(text: str) -> bool:
+    return bool(_OWN.search(text) or _OWN_UNSAID.match(text))
+
+
+def is_about_listener(text: str) -> bool:
+    you, own = _YOU.search(text), _OWN.search(text)
+    is_early = you and (not own or you.start() < own.start() or len(text[own.start() : you.start()].split()) <= 4)
+    return bool(is_early or _TO_LISTENER.match(text))

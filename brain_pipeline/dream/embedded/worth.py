@@ -1,0 +1,86 @@
+"""Whether a statement earns a claim of its own. The classifier's judgement is weighed against how much it says."""
+
+import re
+from dataclasses import dataclass
+
+from brain_pipeline.dream.embedded.attributes import says_who
+from brain_pipeline.dream.embedded.labels import is_decision, is_preference, is_rule
+from brain_pipeline.dream.embedded.reference import is_anchored, is_own, leans
+from brain_pipeline.dream.embedded.selection import KEEP, Passage
+from brain_pipeline.dream.embedded.themes import theme_words
+from brain_pipeline.dream.embedded.words import specifics
+from brain_pipeline.sessions.phrases import Phrases
+
+# The worth that is enough where something else speaks for a statement, and the worth that needs nothing else.
+POSSIBLE = 0.28
+CERTAIN = 0.75
+
+# A friend's news needs this much worth times telling words.
+_NEWS = 0.9
+_BEYOND_DOUBT = 0.9
+_STANDING = ("identity", "preference", "instruction", "relation")
+_GIVES_VALUE = re.compile(r"(?:My|Our) (?:\w+ ){1,3}(?:is|are|runs|uses|costs)\b")
+_PRACTICE = re.compile(r"We (?:use|deploy|host|track)\b")
+# How a person sets up a request, or takes up the advice that it got.
+_SETS_UP = re.compile(
+    r"(?i)I'm (?:also |still |just |kinda |really )?(?:trying|having|getting|looking|feeling|stuck|worried|concerned)\b"
+    r"|I(?:'d| would)? (?:also )?(?:want|need|like|don't want) to\b|I think\b|Here's\b"
+    r"|I(?:'ve| have) (?:also |already )?(?:tried|checked|used|defined|written|read|been trying)\b"
+)
+_TAKES_UP = re.compile(r"(?i)(?:I think )?(?:I'll|I will|Let's|Looking forward|We (?:could|can|should))\b")
+_PASSING = re.compile(
+    r"(?i)I(?:'ve| have) (?:also )?heard\b|I'm (?:also |still )?(?:having (?:some )?(?:trouble|issues)|encountering)\b"
+    r"|I'm (?:still )?getting (?:an?|this|the) "
+)
+_SETTLES = re.compile(
+    r"(?i)\b(?:decided|chose|chosen|agreed|completed|finished|because|didn['’]t (?:work|help)|failed|"
+    r"(?:go|going|stick) with|my (?:first|own))\b"
+)
+_FIGURE = re.compile(r"\d")
+_PROPER_NAME = re.compile(r"[a-z,] [A-Z][a-z]")
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    # Topics that the owner wants remembered.
+    favoured: Phrases
+    is_note: bool
+    between_people: bool
+
+
+def is_wanted(passage: Passage, setting: Setting, *, opens_turn: bool) -> bool:
+    text, worth = passage.text, passage.worth
+    substance = len(specifics(text)) + is_anchored(text)
+    if setting.favoured.found_in(text):
+        return worth >= POSSIBLE / 2
+    if setting.is_note or says_who(text) or _is_worded_to_last(text):
+        return worth >= POSSIBLE and substance > 0
+    if not setting.between_people and is_of_the_task(passage):
+        return False
+    # Between friends nothing is a request, so news of oneself needs less to count.
+    if setting.between_people and opens_turn and is_own(text) and (theme_words(text) or is_anchored(text)):
+        return worth >= POSSIBLE and worth * min(substance, 4) >= (CERTAIN if worth > CERTAIN else _NEWS)
+    least = 1 if passage.label in _STANDING and worth > CERTAIN else 2
+    return worth >= KEEP and substance >= least + (leans(text) and not is_anchored(text))
+
+
+def is_of_the_task(passage: Passage) -> bool:
+    """Whether it only sets up what is being asked: "I'm trying to centre a div", with no figure and no outcome."""
+    text = passage.text.replace("’", "'")
+    if _SETTLES.search(text):
+        return False
+    if _PASSING.match(text):
+        return not re.search(r"[%$£€]", text)
+    if _TAKES_UP.match(text):
+        return len(specifics(re.sub(r"\d", "", text))) < 5 or not is_anchored(text)
+    if _FIGURE.search(text):
+        return False
+    if "```" in passage.turn.text:
+        return passage.worth < CERTAIN or bool(_SETS_UP.match(text)) or text.startswith(("I've", "I also"))
+    return bool(_SETS_UP.match(text)) and passage.worth < (CERTAIN if _PROPER_NAME.search(text) else _BEYOND_DOUBT)
+
+
+def _is_worded_to_last(text: str) -> bool:
+    """A rule, a choice with its reason, a liking, or a value given to something of the speaker's own."""
+    gives_value = bool(_PRACTICE.match(text) or (_GIVES_VALUE.match(text) and is_anchored(text)))
+    return is_rule(text) or is_decision(text) or gives_value or (is_preference(text) and len(specifics(text)) > 1)
