@@ -171,7 +171,8 @@ class Round:
         listing = "\n".join(f"- {spelled(failure.edit)}\n  Why: {failure.reason}" for failure in failures)
         task = (
             "Your other edits have been applied. These were not. Send again, corrected, those that can be put right, "
-            f"and leave out the rest. There is no further try.\n{clipped(listing, share(self.model))}"
+            f"and leave out the rest. You may open `evidence` first. An edit that fails again is left out.\n"
+            f"{clipped(listing, share(self.model))}"
         )
         opening = self._opening(draft, handles, filter(None, pages), facts, task)
         return self._converse(draft, handles, opening, may_delegate=False)

@@ -9,8 +9,11 @@ from brain_pipeline.errors import BrainError
 from brain_pipeline.recall.tools import evidence_line
 
 
-class _ToolQuery(BaseModel):
-    tool: str
+class _Query(BaseModel, extra="forbid"):
+    words: str = ""
+    since: str | None = None
+    until: str | None = None
+    tool: str | None = None
     arguments: dict[str, Any] = {}
 
 
@@ -19,7 +22,7 @@ def describe(connectors: Connectors) -> str:
     lines = []
     for name in connectors.names:
         try:
-            lines.append(f"{name}: {connectors.describe(name)}")
+            lines.append(connectors.describe(name))
         except BrainError as error:
             lines.append(f"{name} is unavailable: {error}")
     return "\n".join(lines)
@@ -27,12 +30,11 @@ def describe(connectors: Connectors) -> str:
 
 def query(connectors: Connectors, request: str) -> str:
     name, _, text = request.partition(" ")
-    if not text.lstrip().startswith("{"):
-        records = connectors.query(name, text)
-    else:
-        try:
-            call = _ToolQuery.model_validate_json(text)
-        except ValidationError as error:
-            raise BrainError('After the name, give words or {"tool": "…", "arguments": {…}}.') from error
-        records = connectors.query(name, tool=call.tool, arguments=call.arguments)
+    try:
+        asked = _Query.model_validate_json(text) if text.lstrip().startswith("{") else _Query(words=text)
+    except ValidationError as error:
+        raise BrainError(
+            f"After the name, give words, or JSON with any of: {', '.join(_Query.model_fields)}."
+        ) from error
+    records = connectors.query(name, asked.words, **asked.model_dump(exclude={"words"}))
     return "\n".join(evidence_line(record.uri, record.date, "record", None, record.text) for record in records)

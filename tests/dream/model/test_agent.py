@@ -199,7 +199,8 @@ def test_a_subject_and_a_question_can_be_delegated(user, model_server, roles, dr
     assert "Twelve euros." in model_server.seen[4].text
 
 
-def test_a_connectors_record_can_be_cited_and_outlives_its_source(user, roles, tmp_path):
+@pytest.mark.parametrize("query", ["hull", '{"words": "hull", "since": "2001-01-01"}'])
+def test_a_connectors_record_can_be_cited_and_outlives_its_source(user, roles, tmp_path, query):
     document = tmp_path / "documents" / "hull.md"
     document.parent.mkdir()
     document.write_text("The hull was surveyed and found sound.\n")
@@ -207,7 +208,7 @@ def test_a_connectors_record_can_be_cited_and_outlives_its_source(user, roles, t
 
     def update(request):
         if not (found := re.search(r"connector://\S+", request.text)):
-            return {"tools": [{"tool": "connector", "input": "papers hull"}]}
+            return {"tools": [{"tool": "connector", "input": f"papers {query}"}]}
         return {
             "pages": [FERRY],
             "add": [add("A survey found the hull sound.", f"{found[0]} surveyed and found sound")],

@@ -191,6 +191,7 @@ def test_forgetting_calls_no_model_and_leaves_no_cached_reply(user, model_server
 
 def test_the_command_reports_what_it_spent(user, model_server, roles, tmp_path):
     path = support.native_file(tmp_path / "in.jsonl", CREW)
+    assert "Sessions to read: 1. About" in support.run("dream", path, "--dry-run").stdout
     result = json.loads(support.run("dream", path, "--json").stdout)
     assert (result["calls"], result["tokens"], result["pages"]) == (3, 360, ["projects/ferry.md"])
     assert "360 of 2,000,000 today" in support.run("status").stdout
