@@ -28,7 +28,10 @@ from brain_pipeline.sessions.store import Store
 LOOK_UPS = "look-ups"
 _LOOK_UP_SHARE = 0.25
 _LOOK_UPS_PER_USER = 40
-_SHRINKAGE = 0.002
+_SHRINKAGE = 0.01
+# The embedded editor's summaries and titles only repeat the turns' words, so a fit finds no use for them. Those of a
+# language model or a person add words, and these least weights let them count.
+_FLOORS = {"keywords_in_summary": 0.3, "keywords_in_subject": 0.5}
 
 Array = NDArray[np.float64]
 
@@ -117,7 +120,7 @@ def fit(given: list[Example], names: list[str]) -> Array:
         weights -= step / (1 + slope @ step)
         if slope @ step < 1e-6:
             break
-    return weights
+    return np.maximum(weights, [_FLOORS.get(name, -np.inf) for name in names])
 
 
 def recall(example: Example, names: list[str], weights: Array) -> float:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +46,7 @@ class BertNetwork:
             raise ValueError("only a BERT model can be run without an ONNX export")
         self._layers, self._heads = config["num_hidden_layers"], config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
-        file = safe_open(path, "np")
+        file: Any = safe_open(path, "np")
         # A multilingual vocabulary is most of the file, so its rows are read as they are needed.
         self._words = file.get_slice(_WORDS)
         self._weights: dict[str, Vectors] = {name: file.get_tensor(name) for name in set(file.keys()) - {_WORDS}}

@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
+from pathlib import PurePosixPath
 
 import numpy as np
 
+from brain_pipeline.files import digest
 from brain_pipeline.models.embeddings import Embedder
-from brain_pipeline.recall.search.rows import Kind, Text, keyword_row, wants_vectors, with_vectors
+from brain_pipeline.recall.search.rows import Kind, Text, keyword_row, unembedded, wants_vectors, with_vectors
 from brain_pipeline.recall.search.segment import Content, Document, joined
 from brain_pipeline.recall.search.terms import keywords
 from brain_pipeline.sessions.model import Session
@@ -22,14 +24,15 @@ _UNTIL = re.compile(r"Until ([\w-]+): ")
 _RIVALS = 200
 
 
-def session_texts(session: Session, summary: str = "") -> list[Text]:
-    """A row for each turn, then one for the summary."""
+def _session_texts(session: Session, summary: str) -> list[Text]:
+    """A row for each turn, then one for the session's title, project and summary."""
     texts = []
     for turn in session.turns:
         said_at = session.said_at(turn)
         day = date.fromisoformat(said_at[:10]) if said_at else None
         texts.append(Text(_KINDS.get(turn.role, Kind.MACHINE), turn.text, day, turn.speaker))
-    return [*texts, Text(Kind.SUMMARY, summary)]
+    about = [session.title or "", PurePosixPath(session.project or "").name, summary]
+    return [*texts, Text(Kind.SUMMARY, "\n".join(about))]
 
 
 def session_document(
@@ -37,9 +40,10 @@ def session_document(
 ) -> Document:
     details = {
         "turns": [turn.id for turn in session.turns],
+        "summary": digest(summary),
         "speakers": sorted({turn.speaker for turn in session.turns if turn.speaker}),
     }
-    return Document(session.id, version, details, _content(session_texts(session, summary), earlier, embedder))
+    return Document(session.id, version, details, _content(_session_texts(session, summary), earlier, embedder))
 
 
 def earlier_document(store: Store, session_id: str, known: Mapping[str, Document]) -> Document | None:
@@ -50,14 +54,14 @@ def earlier_document(store: Store, session_id: str, known: Mapping[str, Document
 
 
 def has_summary(document: Document, summary: str) -> bool:
-    return int(document.content.rows["key"][-1]) == Text(Kind.SUMMARY, summary).key
+    return bool(document.details["summary"] == digest(summary))
 
 
 def lacks_vectors(document: Document, embedder: Embedder | None) -> bool:
     if embedder is None:
         return False
-    rows = document.content.rows
-    return document.content.model != embedder.version or any(map(wants_vectors, rows["kind"][~rows["embedded"]]))
+    content = document.content
+    return content.model not in ("", embedder.version) or bool(unembedded(content.rows).any())
 
 
 def page_document(page: Page, version: str, earlier: Document | None, embedder: Embedder | None) -> Document:
@@ -68,7 +72,7 @@ def page_document(page: Page, version: str, earlier: Document | None, embedder: 
         "title": page.title,
         "summary": page.summary,
         "claims": [
-            [claim.text, claim.superseded, _turns(claim), successor]
+            [claim.text, claim.superseded, _turns(claim), successor, claim.links]
             for claim, successor in zip(claims, _successors(claims), strict=True)
         ],
     }

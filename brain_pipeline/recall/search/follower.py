@@ -7,8 +7,8 @@ from brain_pipeline.errors import BrainError
 from brain_pipeline.home import User
 from brain_pipeline.models.embeddings import Embedder, load_embedder
 from brain_pipeline.recall.search.corpus import Corpus
-from brain_pipeline.recall.search.documents import page_document, session_document
-from brain_pipeline.recall.search.rows import Kind
+from brain_pipeline.recall.search.documents import earlier_document, page_document, session_document
+from brain_pipeline.recall.search.rows import unembedded
 from brain_pipeline.recall.search.segment import Document, Segment
 from brain_pipeline.recall.search.shelf import Shelf, page_shelf, session_shelf
 from brain_pipeline.recall.search.view import View
@@ -84,7 +84,10 @@ class Follower:
 
         def sessions(ids: list[str], earlier: Mapping[str, Document]) -> list[Document]:
             found = [(each, infos[each.id].digest) for each in filter(None, map(self.store.session, ids))]
-            made = [session_document(each, digest, "", earlier.get(each.id), None) for each, digest in found]
+            made = [
+                session_document(each, digest, "", earlier_document(self.store, each.id, earlier), None)
+                for each, digest in found
+            ]
             if embedder is None or sum(map(_unembedded_terms, made)) > _EMBEDDED_AT_ONCE:
                 return made
             return [session_document(*each, "", plain, embedder) for each, plain in zip(found, made, strict=True)]
@@ -121,4 +124,4 @@ class Follower:
 
 def _unembedded_terms(document: Document) -> int:
     rows = document.content.rows
-    return int(rows["terms"][~rows["embedded"] & (rows["kind"] != Kind.MACHINE)].sum())
+    return int(rows["terms"][unembedded(rows)].sum())

@@ -8,10 +8,11 @@ from enum import IntEnum, IntFlag
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from brain_pipeline.files import digest
 from brain_pipeline.models.embeddings import Embedder, unit
-from brain_pipeline.recall.search.segment import ROW, Content
+from brain_pipeline.recall.search.segment import ROW, Content, Rows
 from brain_pipeline.recall.search.terms import keywords, terms
 from brain_pipeline.sessions.dates import find_dates
 from brain_pipeline.sessions.sentences import sentences
@@ -32,19 +33,20 @@ class Kind(IntEnum):
     CLAIM = 5
 
 
+_WANTS_VECTORS = np.array([kind in (Kind.PERSON, Kind.ASSISTANT, Kind.PAGE) for kind in Kind])
+
+
 class Trait(IntFlag):
     FIRST_PERSON = 1
     ASKS = 2
-    ENDS_ASKING = 4
-    NUMBER = 8
+    NUMBER = 4
     # A preference or an instruction that is meant to last.
-    STANDING = 16
+    STANDING = 8
 
 
 _TRAITS = {
     Trait.FIRST_PERSON: re.compile(r"(?i)\b(?:i|my|we|our)\b"),
     Trait.ASKS: re.compile(r"[?？]"),
-    Trait.ENDS_ASKING: re.compile(r"[?？][^.!?？。\n]*\Z"),
     Trait.NUMBER: re.compile(r"(?i)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b"),
     Trait.STANDING: re.compile(
         r"(?im)(?:^|[.!?] |please )(?:always|never)\b|\b(?:prefer|I['’]d rather|from now on|in future|going forward)\b"
@@ -65,7 +67,13 @@ class Text:
 
 
 def wants_vectors(kind: int) -> bool:
-    return kind not in (Kind.MACHINE, Kind.CLAIM)
+    return bool(_WANTS_VECTORS[kind])
+
+
+def unembedded(rows: Rows) -> NDArray[np.bool_]:
+    """The rows that should have a vector and have none."""
+    lacking: NDArray[np.bool_] = _WANTS_VECTORS[rows["kind"]] & ~rows["embedded"]
+    return lacking
 
 
 def speaker_id(name: str | None) -> int:

@@ -14,7 +14,7 @@ from brain_pipeline.home import User
 from brain_pipeline.recall.search.segment import Document, Segment
 
 # Raise this when the arrays or the way they are made change: segments of another layout are rebuilt.
-_LAYOUT = "v2"
+_LAYOUT = "v3"
 # Segments are merged up to this many bytes, which bounds the time and memory of any one write.
 SEGMENT_BYTES = 48_000_000
 

@@ -11,7 +11,7 @@ from brain_pipeline.recall.search.rows import Kind, Trait
 from brain_pipeline.recall.search.segment import Numbers
 from brain_pipeline.recall.search.view import View
 
-CANDIDATES = 80
+CANDIDATES = 112
 # Beside those: the best by keywords alone, whoever said them, and for advice the nearest standing preferences.
 _EXTRA_CANDIDATES = 12
 # Steps from a candidate to the turns around it, and how much a match there counts towards it.
@@ -28,9 +28,13 @@ class Shortlist:
     # For each step of the window and each candidate, a place in `pool`, and whether the session has such a turn.
     places: Numbers
     inside: Mask
-    # For every row of the corpus.
-    keywords: Scores
+    # For every row of the corpus: its cosine, and the keyword score of itself, its session's summary, the best claim
+    # that cites it and the best page that holds such a claim or is linked from one.
     cosines: Scores
+    keywords: Scores
+    summaries: Scores
+    claims: Scores
+    subjects: Scores
 
     def at(self, values: Scores, step: int) -> Scores:
         """Of values for the pool, those of the turn that is `step` from each candidate."""
@@ -44,13 +48,18 @@ class Shortlist:
         return found
 
 
-def shortlist(view: View, query: Query, allowed: Mask, count: int) -> Shortlist:
+def shortlist(view: View, query: Query, allowed: Mask, count: int, pages: Scores) -> Shortlist:
+    """`pages` has the keyword score of each row of the pages."""
     turns = view.turns
     keywords = keyword_scores(query.matches, len(turns))
     cosines = turns.similarities(query.meaning.vector) if query.meaning else np.zeros(len(turns), np.float32)
+    summaries = keywords[turns.starts[1:] - 1][turns.owner]
+    claims, subjects = _through_wiki(view, pages)
     has_meaning = view.searchable & turns.embedded & (query.meaning is not None)
     own = standard(keywords, view.searchable) + 1.5 * standard(cosines, has_meaning)
     rough = own - (turns.kind != Kind.PERSON) * np.float32(1 if query.asks_assistant else 4)
+    indirect = summaries + claims + subjects
+    rough += indirect
     # An answer often shares no word with the query, though the question before it does.
     rough[1:] += 0.3 * own[:-1]
     rough[2:] += 0.3 * own[:-2]
@@ -58,7 +67,7 @@ def shortlist(view: View, query: Query, allowed: Mask, count: int) -> Shortlist:
     for speaker in query.speakers[:2]:
         rough += (view.speaker == speaker) * np.float32(4)
     matched = keywords > 0
-    related = matched | has_meaning
+    related = matched | has_meaning | (indirect > 0)
     related[1:] |= matched[:-1] & view.searchable[:-1] & (turns.traits[:-1] & Trait.ASKS.value > 0)
     if query.periods:
         nearness = said_then(query, view.day)
@@ -71,7 +80,16 @@ def shortlist(view: View, query: Query, allowed: Mask, count: int) -> Shortlist:
     if query.asks_advice:
         chosen.append(best(own, allowed & related & (turns.traits & Trait.STANDING.value > 0), _EXTRA_CANDIDATES))
     rows = distinct(np.concatenate(chosen))
-    return Shortlist(rows, *_surroundings(turns, rows), keywords, cosines)
+    return Shortlist(rows, *_surroundings(turns, rows), cosines, keywords, summaries, claims, subjects)
+
+
+def _through_wiki(view: View, pages: Scores) -> tuple[Scores, Scores]:
+    of_subject = pages[view.pages.starts[view.pages.owner]]
+    np.maximum.at(of_subject, view.linking_claims, pages[view.linked_heads])
+    claims, subjects = np.zeros((2, len(view.turns)), np.float32)
+    np.maximum.at(claims, view.cited_turns, pages[view.citing_claims])
+    np.maximum.at(subjects, view.cited_turns, of_subject[view.citing_claims])
+    return claims, subjects
 
 
 def standard(values: Scores, among: Mask) -> Scores:

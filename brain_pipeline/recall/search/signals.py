@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from brain_pipeline.models.embeddings import unit
 from brain_pipeline.recall.search.corpus import Corpus, Mask, Scores
@@ -40,14 +41,14 @@ class Candidates:
 def find_candidates(view: View, query: Query, allowed: Mask, count: int, claims: Scores) -> Candidates:
     """`claims` has the keyword score of each row of the pages."""
     turns = view.turns
-    short = shortlist(view, query, allowed, count)
+    short = shortlist(view, query, allowed, count, claims)
     rows = short.rows
     embedded = turns.embedded[rows] & (query.meaning is not None)
     if not len(rows):
         return Candidates(rows, {}, embedded, embedded, has_good_match=False)
     strengths = _strengths(query, short.pool)
     signals = _turn_signals(view, query, short) | _keyword_signals(turns, query, short, strengths)
-    signals |= _wiki_signals(view, rows, claims)
+    signals |= {"keywords_in_claim": short.claims[rows], "keywords_in_subject": short.subjects[rows]}
     exact = _exact(turns, query, rows, short.at(strengths, 0) > 0)
     is_good = exact.any() or signals["coverage"].max() >= _GOOD_COVERAGE or signals["said_then"].max() == 1
     if query.meaning and embedded.any():
@@ -55,7 +56,7 @@ def find_candidates(view: View, query: Query, allowed: Mask, count: int, claims:
         nearest = np.maximum(nearest, _SAME_WORD * query.meaning.term_shares @ (strengths > 0))
         around = query.meaning.weights @ short.around(nearest)
         is_good |= (short.cosines[rows] + around).max() >= _GOOD_MEANING
-        signals |= _meaning_signals(view, query.meaning, short) | {"tokens_around": standard(around, embedded)}
+        signals |= _meaning_signals(view, query.meaning, rows) | {"tokens_around": standard(around, embedded)}
         signals |= _token_signals(turns, query.meaning, short, nearest, signals["follows_question"])
     return Candidates(rows, signals, embedded, exact, bool(is_good))
 
@@ -76,7 +77,7 @@ def _exact(turns: Corpus, query: Query, rows: Numbers, present: Mask) -> Mask:
         for place, term in enumerate(query.terms)
         if term in query.identifiers and len(query.matches[place].rows) <= _RARE_TURNS
     ]
-    exact: Mask = present[rare].any(axis=0)
+    exact: Mask = present[rare].sum(axis=0) > 0
     # One ordinary word is a topic, and turns that put it otherwise may be the better ones.
     if query.terms and (len(query.sequence) > 1 or query.identifiers):
         for place in np.flatnonzero(present.all(axis=0)).tolist():
@@ -95,7 +96,7 @@ def _turn_signals(view: View, query: Query, short: Shortlist) -> Signals:
     by_first_named = view.speaker[rows].astype(np.int64) == (query.speakers[0] if query.speakers else -1)
 
     def has(trait: Trait) -> Mask:
-        return turns.traits[rows] & trait.value > 0
+        return np.not_equal(turns.traits[rows] & trait.value, 0)
 
     signals = {
         "not_a_person": ~by_person,
@@ -104,7 +105,6 @@ def _turn_signals(view: View, query: Query, short: Shortlist) -> Signals:
         "speaker_named_first": by_first_named & (len(query.speakers) > 1),
         "length": np.log1p(own["terms"]) * by_person,
         "first_person": has(Trait.FIRST_PERSON),
-        "ends_asking": has(Trait.ENDS_ASKING),
         "follows_question": short.at((turns.traits[short.pool] & Trait.ASKS.value > 0).astype(np.float32), -1),
         "opens_session": rows - turns.starts[turns.owner[rows]] < 2,
         "standing_and_advice_asked_for": has(Trait.STANDING) & query.asks_advice,
@@ -128,7 +128,7 @@ def _keyword_signals(turns: Corpus, query: Query, short: Shortlist, strengths: S
         "keywords_two_before": short.at(scores, -2),
         "keywords_after": short.at(scores, 1),
         "keywords_around": weights @ short.around(strengths),
-        "keywords_in_summary": short.keywords[turns.starts[turns.owner[rows] + 1] - 1],
+        "keywords_in_summary": short.summaries[rows],
     }
 
 
@@ -149,26 +149,13 @@ def _shared_pairs(turns: Corpus, sequence: Terms, rows: Numbers, possible: Mask)
     return shares
 
 
-def _pairs(terms: np.ndarray) -> Numbers:
+def _pairs(terms: NDArray[np.unsignedinteger]) -> Numbers:
     wide = terms.astype(np.int64)
     return wide[:-1] << 32 | wide[1:]
 
 
-def _wiki_signals(view: View, rows: Numbers, claims: Scores) -> Signals:
-    firsts, ends = view.cited_turns.searchsorted(rows), view.cited_turns.searchsorted(rows, "right")
-    cited = ends > firsts
-    claim, subject = np.zeros((2, len(rows)), np.float32)
-    if cited.any():
-        counts = (ends - firsts)[cited]
-        starts = np.cumsum(counts) - counts
-        citing = view.citing_claims[np.repeat(firsts[cited] - starts, counts) + np.arange(counts.sum())]
-        claim[cited] = np.maximum.reduceat(claims[citing], starts)
-        subject[cited] = np.maximum.reduceat(claims[view.pages.starts[view.pages.owner[citing]]], starts)
-    return {"cited": cited.astype(np.float32), "keywords_in_claim": claim, "keywords_in_subject": subject}
-
-
-def _meaning_signals(view: View, meaning: Meaning, short: Shortlist) -> Signals:
-    turns, rows = view.turns, short.rows
+def _meaning_signals(view: View, meaning: Meaning, rows: Numbers) -> Signals:
+    turns = view.turns
     embedded = turns.embedded[rows]
     vectors = turns.vectors(rows, len(meaning.vector))
     # What all the candidates have in common cannot tell them apart.
@@ -178,7 +165,6 @@ def _meaning_signals(view: View, meaning: Meaning, short: Shortlist) -> Signals:
     earlier = (moment < moment[:, None]) & by_person & by_person[:, None]
     return {
         "meaning": standard(unit(vectors - common) @ unit(meaning.vector - common), embedded),
-        "meaning_two_before": standard(short.at(short.cosines[short.pool], -2), embedded),
         "repeats": ((vectors @ vectors.T) * earlier).max(axis=1),
     }
 

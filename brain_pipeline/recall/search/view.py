@@ -12,8 +12,11 @@ from brain_pipeline.models.embeddings import Embedder
 from brain_pipeline.recall.search.corpus import Corpus, Mask
 from brain_pipeline.recall.search.results import CitingClaim
 from brain_pipeline.recall.search.rows import Kind, speaker_id
+from brain_pipeline.recall.search.segment import Numbers
 from brain_pipeline.recall.search.terms import keywords
 from brain_pipeline.sessions.store import SessionInfo
+from brain_pipeline.wiki.markup import link_key
+from brain_pipeline.wiki.page import page_name
 
 
 @dataclass(frozen=True)
@@ -85,9 +88,12 @@ class View:
         citations: set[tuple[int, int]] = set()
         # For the row of a superseded turn, that of the turn which replaced it.
         self.successors: dict[int, int] = {}
+        heads = {link_key(page_name(path)): int(self.pages.starts[n]) for path, n in self.pages.numbers.items()}
+        links: list[tuple[int, int]] = []
         for number in self.pages.numbers.values():
             claims = self.pages.documents[number].details["claims"]
-            for claim, (_, _, turns, successor) in enumerate(claims, int(self.pages.starts[number]) + 1):
+            for claim, (_, _, turns, successor, names) in enumerate(claims, int(self.pages.starts[number]) + 1):
+                links += [(claim, heads[name]) for name in names if name in heads]
                 later = self.row(*successor) if successor else None
                 for turn in turns:
                     if (row := self.row(*turn)) is not None:
@@ -95,7 +101,12 @@ class View:
                         if later is not None and later != row:
                             self.successors[row] = later
         # Pairs of rows, in the order of the turns.
-        self.cited_turns, self.citing_claims = np.array(sorted(citations), np.int64).reshape(-1, 2).T.copy()
+        self.cited_turns, self.citing_claims = _columns(sorted(citations))
+        self.linking_claims, self.linked_heads = _columns(links)
+
+
+def _columns(pairs: list[tuple[int, int]]) -> Numbers:
+    return np.array(pairs, np.int64).reshape(-1, 2).T.copy()
 
 
 def _ordinal(name: str, day: str) -> int:

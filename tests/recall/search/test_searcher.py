@@ -214,3 +214,24 @@ def test_searching_imports_nothing_heavy(user, embedder):
         f"import sys, brain_pipeline as b; print(b.Brain().search('dog').hits[0].session, {heavy} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "pets set()\n"
+
+
+def test_a_session_is_found_by_its_title_or_summary(user, no_model):
+    store(user, *HISTORY, session("titled", "We leave at dawn.", title="Ferry crossing"))
+    update_index(user, {"undated": "About a relative's profession."})
+    assert found(Searcher(user), "ferry") == ["titled#t1"]
+    assert found(Searcher(user), "relative") == ["undated#t1"]
+
+
+class LinkingEditor(FirstWordEditor):
+    def update(self, update):
+        super().update(update)
+        update.draft.named("Margit").set("aliases", ["landlady"])
+        claim = update.draft.named("Rent").claims[0]
+        claim.markdown = claim.markdown.replace("Margit", "[[margit|Margit]]")
+
+
+def test_an_alias_finds_the_turns_of_its_page_and_of_claims_that_link_to_it(user, no_model):
+    said = session("flat", "Margit lives upstairs.", "Rent goes to Margit on Fridays.", "Bins go out on Mondays.")
+    dream(user, said, editor=LinkingEditor())
+    assert set(found(Searcher(user), "landlady")) == {"flat#t1", "flat#t2"}
