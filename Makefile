@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: bench bench-peers install integration demo test lint lock
+.PHONY: bench bench-peers install integration demo test lint docs lock
 
 install: $(READY)
 
@@ -43,6 +43,9 @@ bench: $(READY)
 
 bench-peers: $(READY)
 	$(BIN)/python -m benchmarks.speed peers "$(or $(DATA),$(error name a data set: make bench-peers DATA=folder))" $(ARGS)
+
+docs: $(READY)
+	$(BIN)/python docs/commands.py > docs/commands.md
 
 # Needs uv.
 lock:
