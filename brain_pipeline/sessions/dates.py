@@ -38,7 +38,7 @@ _COUNT = (
 _NOT_THAT_DAY = rf"(?!,? (?:the |\d|{_MONTH}|(?:morning|afternoon|evening|night)s))"
 _AHEAD = re.compile(
     r"(?i)\b(?:will|\w+['’]ll|going to|gonna|plan\w*|due|deadline|until|upcoming|coming|scheduled|starting|"
-    r"hop(?:e|ing)|want|need|aim\w*|by|let['’]s|(?:moved|pushed|postponed|rescheduled|extended)\b.{0,40} to)\b"
+    r"hop(?:e|ing)|want|need|aim\w*|by|booked|let['’]s|(?:moved|pushed|postponed|rescheduled|extended)\b.{0,40} to)\b"
 )
 _BEHIND = re.compile(r"(?i)\b(?:\w{2,20}[^e\W]ed|was|were|had|did|went|got|met|took|saw|made|ran|came|began|since)\b")
 
@@ -90,6 +90,8 @@ def find_dates(text: str, said_on: date | None) -> list[When]:
 
 def _tense(text: str, match: re.Match[str]) -> int:
     """1 where the sentence looks ahead, -1 where it looks back, and 0 where it does not show. The nearest cue wins."""
+    if match[0].lower().startswith("since"):
+        return -1
     before = re.split(r"[.!?] ", text[max(0, match.start() - 120) : match.start()])[-1]
     cues = [(cue.end(), way) for way, cues in ((1, _AHEAD), (-1, _BEHIND)) for cue in cues.finditer(before)]
     if cues:
@@ -142,8 +144,8 @@ def _calendar(match: re.Match[str], today: date, tense: int) -> _Range:
     if step := (parts.get("step") or "").casefold():
         way = _STEPS[step]
         return in_year(today.year + (way if (month - today.month) * way <= 0 else 0))
-    # The nearest such date. Tense counts for three months, since "I booked it for 3 May" looks both ways.
-    aim = today + timedelta(90 * tense)
+    # The nearest such date. With a day, tense counts for less, since "I planned it for 3 May" looks both ways.
+    aim = today + timedelta(tense * (90 if parts.get("day") else 165))
     return in_year(min(range(today.year - 1, today.year + 2), key=lambda year: abs(date(year, month, 15) - aim)))
 
 

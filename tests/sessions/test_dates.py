@@ -24,6 +24,8 @@ THURSDAY = date(2026, 1, 15)
         ("It is due on 3rd of March.", "2026-03-03", "2026-03-03"),
         ("on May 7, 2023", "2023-05-07", "2023-05-07"),
         ("What happened in July 2023?", "2023-07", "2023-07"),
+        ("I've booked to go in September.", "2026-09", "2026-09"),
+        ("I'll have had lessons on Monday evenings since March.", "2025-03", "2025-03"),
         ("back in 2018", "2018", "2018"),
         ("last August", "2025-08", "2025-08"),
     ],

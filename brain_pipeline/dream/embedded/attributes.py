@@ -23,7 +23,7 @@ _PREDICATES = {
     r"(?P<value>vegan|vegetarian|pescatarian)",
     "car": rf"drives? an? (?:\w+ )??{_NAME}",
     "manager": rf"reports? to {_NAME}",
-    "age": r"(?:(?<='m |am |im )|turned )(?P<value>[1-9]\d)(?= years old|[,.!]| and| now|$)",
+    "age": r"(?:(?<='m |am |im )|turned )(?P<value>[1-9]\d)(?= years old|[,.!](?!\d)| and| now|$)",
 }
 # Whole phrases, about the speaker.
 _PHRASES = {

@@ -85,7 +85,7 @@ def _revalues(after: Clause, before: Clause, new: Stance, old: Stance) -> bool:
         return not after.is_past and bool(is_plain) and after.topic == before.topic and new.people == old.people
     shared = before.topic & (after.topic if len(new.words) > 8 else new.words)
     # Where each speaks of something that the other does not, as with "gym" and "broadband", they need more in common.
-    is_enough = len(shared) >= 2 * len(lost) if gained else len(shared) >= len(lost)
+    is_enough = len(shared - before.names) >= 2 * len(lost) if gained else len(shared) >= len(lost)
     return bool(shared) and is_enough and len(gained) <= len(shared) + 1
 
 

@@ -15,6 +15,8 @@ from brain_pipeline.wiki.page import Page
 
 _SUMMARY_CHARACTERS = 170
 _OWN_NAME = re.compile(r"(?:^|, )(?:I['’]m|I am|[Mm]y name is) ([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?=[,.]| and )")
+_INTRODUCES = re.compile(r"\b(?:They['’]re|It['’]s|S?[Hh]e['’]s) an? |\b(?:calling|called) it\b")
+_ROUNDABOUT = re.compile(r"^(?:Asked|Told) “|\b(?:worried|concerned|stuck|wondering|never|feeling|I can|not sure)\b")
 _NATIONALITY = re.compile(r"(?:ish|ese|[ci]an|ch)$")
 
 
@@ -66,7 +68,7 @@ def _most_typical(claims: list[Claim]) -> list[Claim]:
 
     def typicality(claim: Claim) -> float:
         shared: float = sum(min(counts[word], 4) ** 0.5 for word in words[claim]) / (len(words[claim]) + 3)
-        return shared - (len(said(claim)) > _SUMMARY_CHARACTERS) - said(claim).startswith(("Asked “", "Told “"))
+        return shared - (len(said(claim)) > _SUMMARY_CHARACTERS) - bool(_ROUNDABOUT.search(said(claim)))
 
     return sorted(claims, key=typicality, reverse=True)
 
@@ -78,7 +80,7 @@ def _defines(page: Page, text: str) -> int:
     if at < 0:
         return 0
     before, after = text[max(0, at - 30) : at], text[at + len(name) :][:45]
-    introduces = bool(re.match(r"(?: \w+)?(?: is|, (?:an?|who|my|our|s?he))\b", after))
+    introduces = bool(re.match(r"(?: \w+)?(?: is|, (?:an?|who|my|our|s?he))\b", after) or _INTRODUCES.search(text))
     if page.kind == "person":
         return 1 + 2 * bool(others_in(before + after)) + introduces + (at < 80)
-    return 1 + introduces + bool(re.search(r"(?i)\b(?:build|start|open|writ|launch|planning|working on)", before))
+    return 1 + 2 * introduces + bool(re.search(r"(?i)\b(?:build|start|open|writ|launch|planning|working on)", before))

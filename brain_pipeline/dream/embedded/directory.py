@@ -93,26 +93,19 @@ class Directory:
         if kind != "person" and name.endswith("s") and name[:-1] in self._kinds:
             return self._title(name[:-1])
         if kind != "person" and not (kind == UNSURE and (self._people(name) or name in self._aka)):
-            return self._short_for(name, kind, longer) or name
-        if not self._people(name) and (fuller := self._short_for(name, kind, longer)):
+            return self._short_for(name, longer) or name
+        if not self._people(name) and (fuller := self._short_for(name, longer)):
             return fuller
         person = self._person(name.partition(_AKA)[0])
         return None if person is None or self._is_speaker(person) else person
 
-    def _short_for(self, name: str, kind: str, longer: list[str]) -> str | None:
-        """The one longer name that begins like an organisation's, or that a product's ends."""
-        fuller = [
-            other
-            for other in longer
-            if (
-                self._kind(other) in ("organisation", "project")
-                and " " not in name
-                and other.startswith(name)
-                and not _is_undertaking(other)
-            )
-            or (other.endswith(name) and not _is_undertaking(other) and self._kind(other) != "place")
-        ]
-        return fuller[0] if len(fuller) == 1 and kind != "place" else None
+    def _short_for(self, name: str, longer: list[str]) -> str | None:
+        """The one longer name that it could be short for: "Fernhollow Institute", or "Adidas Ultraboost"."""
+        proper = [other for other in longer if not _is_undertaking(other)]
+        if len(proper) != 1 or self._kinds[name]["place"] or self._kind(proper[0]) == "place":
+            return None
+        is_start = proper[0].startswith(name) and self._kind(proper[0]) in ("organisation", "project")
+        return proper[0] if is_start or proper[0].endswith(name) else None
 
     def _people(self, first: str) -> list[str]:
         return [

@@ -219,9 +219,10 @@ def _question(before: Turn | None, turn: Turn) -> Question | None:
         wordings = [closing[at], " ".join(closing[max(0, at - 1) : at + 1])]
     else:
         wordings = [sentence for sentence in reversed(closing) if before.role == "user" and theme_words(sentence)]
+    is_bare = at is not None and _is_bare_answer(turn.text)
     for asked in wordings:
         names_something = any(not word.istitle() and specifics(word) for word in asked.split())
-        if names_something and len(asked) <= _LONGEST_QUESTION and asked in before.text:
+        if (names_something or is_bare) and len(asked) <= _LONGEST_QUESTION and asked in before.text:
             return Question(before, asked)
     return None
 

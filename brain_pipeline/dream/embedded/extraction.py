@@ -13,7 +13,7 @@ from brain_pipeline.dream.embedded.labels import DURABLE
 from brain_pipeline.dream.embedded.names import KIN, UNSURE, Name, find_names, find_undertakings
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage
 from brain_pipeline.dream.embedded.stance import stance
-from brain_pipeline.dream.embedded.themes import LEARNINGS, SOFTWARE, Choice, area_shares, choose_themes
+from brain_pipeline.dream.embedded.themes import LEARNINGS, PERSONAL, SOFTWARE, Choice, area_shares, choose_themes
 from brain_pipeline.dream.embedded.words import listed
 from brain_pipeline.models.embeddings import Embedder
 from brain_pipeline.sessions.dates import find_dates
@@ -43,7 +43,12 @@ class _Reading:
 
     @property
     def area(self) -> str | None:
-        return self.choice.area or (LEARNINGS if self.episode.lead.label == "learning" else None)
+        lead, area = self.episode.lead, self.choice.area
+        if lead.label == "learning" and not lead.turn.speaker and area != SOFTWARE:
+            return LEARNINGS
+        # Who someone is belongs with the people, whatever their line of work.
+        is_introduction = lead.label == "relation" and any(name.kind == "person" for name in self.names)
+        return None if is_introduction and area not in PERSONAL else area
 
 
 def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder | None) -> Iterator[Fact]:
@@ -61,7 +66,7 @@ def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder |
         details = {
             "label": lead.label,
             "area": reading.area,
-            "theme": reading.choice.theme,
+            "theme": reading.choice.theme if reading.area == reading.choice.area else None,
             "standing": lead.turn.role == "user" and (says_who(lead.text) or _describes_self(reading)),
             "directory": session.project,
             "remembered": session.source == "remember",
@@ -127,7 +132,7 @@ def _subjects(session: Session, reading: _Reading, nearby: list[_Reading], every
         yield Subject(session.title, "concept")
     if reading.area:
         yield Subject(reading.area, "concept")
-    yield from (Subject(word, KEYWORD) for word in stance(lead.text, None).keywords)
+    yield from (Subject(word, KEYWORD) for word in stance(lead.text, None, lead.answers and lead.answers.text).keywords)
 
 
 def _person(name: Name, everyone: list[Name]) -> str:
@@ -154,10 +159,13 @@ def _tie(role: str) -> str | None:
 def _implied_work(reading: _Reading, nearby: list[_Reading]) -> list[str]:
     """The piece of work that an episode close by names, if this one is like it."""
     vector = reading.episode.vector
+    # A question's answer, and what "we" did, go on with the talk even where they share no words with it.
+    lead = reading.episode.lead
+    least = _LIKE_ENOUGH / 3 if lead.turn.speaker is None and not lead.text.startswith(("My ", "I ")) else _LIKE_ENOUGH
     for other in nearby:
         works = [name.text for name in other.names if name.kind == "project"] or other.undertakings
         theirs = other.episode.vector
-        is_like = vector is not None and theirs is not None and vector @ theirs >= _LIKE_ENOUGH
+        is_like = vector is not None and theirs is not None and vector @ theirs >= least
         if works and is_like and other.episode.lead.turn.speaker == reading.episode.lead.turn.speaker:
             return works[:1]
     return []

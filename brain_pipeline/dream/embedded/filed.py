@@ -71,7 +71,7 @@ class Register:
     def read(self, page: Page) -> None:
         if page not in self._read:
             self._read.add(page)
-            for claim in page.claims:
+            for claim in [claim for claim in page.claims if not claim.from_records]:
                 self.note(filed := Filed(page, claim))
                 self._on_read(filed)
 

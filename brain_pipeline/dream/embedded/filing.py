@@ -8,7 +8,7 @@ from brain_pipeline.dream.embedded.entries import Entries, Entry
 from brain_pipeline.dream.embedded.filed import Filed, Register, linked, next_older, said
 from brain_pipeline.dream.embedded.placement import Placement, Shelf, shelf_of
 from brain_pipeline.dream.embedded.repeats import Repeats
-from brain_pipeline.dream.embedded.shelves import PART_OF, Shelves
+from brain_pipeline.dream.embedded.shelves import PART_OF, Shelves, relate
 from brain_pipeline.dream.embedded.succession import Succession
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.body import HISTORY, Claim
@@ -120,7 +120,7 @@ class Filing:
     def _relate(self, shelf: Shelf, to: Shelf) -> None:
         page, parent = self._shelves.find(shelf), self._shelves.find(to)
         if page and parent:
-            page.relate(parent)
+            relate(page, parent)
             if shelf.parent or shelf.kind == "project":
                 self._shelves.touch(parent).relate(page)
 

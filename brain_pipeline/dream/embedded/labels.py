@@ -45,6 +45,10 @@ _CHOICE = re.compile(
     r"(?i)\b(?:go(?:ing)? with|decided|chose|picked|settled on|stick(?:ing)? (?:to|with)|let['’]s use)\b"
 )
 _REASON = re.compile(r"(?i)\b(?:because|since|rather than|instead of|over)\b")
+_LESSON = re.compile(
+    r"(?i)\b(?:turn(?:s|ed) out|learn(?:ed|t)|lesson|finding|the (?:real )?(?:problem|cause|trick|fix)|root cause|"
+    r"(?:didn|doesn)['’]t (?:work|help)|failed|flop|dead end|assumed|mistake)\b"
+)
 _OWN_HABIT = re.compile(r"(?i)I(?:['’]ve| have| had|['’]m| always| never)\b")
 _LIKING = re.compile(
     r"(?i)\b(?:i|we)(?:(?:['’]d| would)(?! (?:like|love))|['’]ve always)? (?:\w+ly |also |do |still |just |much )?"
@@ -85,6 +89,10 @@ def is_rule(text: str) -> bool:
 def is_decision(text: str) -> bool:
     """A choice together with its reason, or with what it was chosen over."""
     return bool(_CHOICE.search(text) and _REASON.search(text))
+
+
+def is_lesson(text: str) -> bool:
+    return bool(_LESSON.search(text))
 
 
 def is_preference(text: str) -> bool:

@@ -121,6 +121,8 @@ def _likeliest(name: str, before: str, after: str, odds: dict[str, float], sure:
         odds["product"] = odds.get("product", 0.0) + odds.pop("person", 0.0) + odds.pop("organisation", 0.0)
     if before.lower().endswith(("the ", "a ", "an ")) or name.isupper() or re.search(r"\d|[a-z][A-Z]\w+[A-Z]", name):
         odds["person"] = 0.0
+    # Many makes and models sound like a person's full name.
+    odds["person"] = odds.get("person", 0.0) - 0.15 * (" " in name)
     kind = max(odds, key=odds.__getitem__)
     return kind if odds[kind] >= sure else UNSURE
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from brain_pipeline.dream.embedded.attributes import others_in
 from brain_pipeline.dream.embedded.directory import Directory, Entity
 from brain_pipeline.dream.embedded.entries import Entries, Entry
 from brain_pipeline.dream.embedded.extraction import OWNER, project_name
@@ -78,11 +79,13 @@ class Placement:
         if shelf is None and (area := self._area(entry)) and self._area_is_earned(area, entry):
             return area, entry.theme or _NOTES
         shelf = shelf or self.profile(entry)
+        is_about_someone = others_in(entry.text) or any(subject.kind == "person" for subject in entry.fact.subjects)
+        label = entry.label if entry.label != "relation" or is_about_someone else "detail"
         if shelf.kind == "project":
-            return shelf, _PROJECT_SECTIONS.get(entry.label, "Details")
+            return shelf, _PROJECT_SECTIONS.get(label, "Details")
         if shelf.kind == "profile" and entry.is_standing:
             return shelf, ABOUT
-        return shelf, _NOTES if shelf.entity else _SECTIONS.get(entry.label, _NOTES)
+        return shelf, _NOTES if shelf.entity else _SECTIONS.get(label, _NOTES)
 
     def waiting_for(self, shelf: Shelf, like: Entry) -> list[Entry]:
         """The entries whose place may have changed now that `shelf`, where `like` belongs, has a page."""

@@ -13,7 +13,7 @@ _OPENS_WITH_PRONOUN = re.compile(
 _POINTS_AT_NOUN = re.compile(r"(?i)(?:this|that|these|those) (?!(?:is|was|are|were|has|one|way|\w+ed|\w+s)\b)")
 _PRONOUN = re.compile(
     r"(?i)\b(?:it|them|they|him|his|he|she|ones|(?<!^)there(?!'s| is| are| was| were)|(?:this|that|these|those|her)"
-    r"(?= (?:one|is|was|to|for|in|on|at|with|and|when|because|last|after)\b|'s|\W*$|,))\b"
+    r"(?= (?:one|is|was|to|for|in|on|at|with|and|when|because|last|after)\b|'s|\W*$|,| (?-i:[A-Z])\w+\W*$))\b"
 )
 _DID_IT = re.compile(r"(?i)(?:I|we|an? \w+|my \w+)(?:'ve|'ll)? (?:just |also |\w+ly )?\w+ (?:it|them|him)\b")
 # A noun to which a later pronoun could point.
@@ -23,7 +23,7 @@ _NAMED_SUBJECT = re.compile(
 )
 _FRAGMENT = re.compile(
     r"(?i)(?:back from|mainly|mostly|not only|like|such as|with|for|nothing|lots|a (?:bit|few|lot)|take a look"
-    r"|just (?!\w+ed|call|use|got|had|did|took|went|made)|some(?=(?: \S+){1,7}$)|\w+ and (?-i:[A-Z]))\b"
+    r"|just (?!\w+ed|call|use|got|had|did|took|went|made)|some(?=(?: \S+){1,7}$)|\w+ and (?-i:[A-Z])\w+|\w+ (?:on|at|in|by) (?:the )?\d\w*)\b"
 )
 _NEVER_ALONE = re.compile(r"(?i)(?:especially|because|since(?=[^,]*$)|check|here's|here is)\b")
 _CLAUSE = re.compile(r"(?i)\b(?:i|we|is|are|was|were|has|have|had|\w{3,}ed)\b")

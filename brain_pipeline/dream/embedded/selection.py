@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from brain_pipeline.dream.embedded.clauses import Statement, statements
-from brain_pipeline.dream.embedded.labels import DURABLE, is_instruction, is_preference, label_odds
+from brain_pipeline.dream.embedded.labels import DURABLE, is_instruction, is_lesson, is_preference, label_odds
 from brain_pipeline.dream.embedded.words import is_foreign, specifics, tokens
 from brain_pipeline.models.embeddings import Embedder, Vectors
 from brain_pipeline.sessions.model import Turn
@@ -87,13 +87,15 @@ def _durable(odds: dict[str, float], turn: Turn) -> float:
 
 
 def _label(text: str, odds: dict[str, float], turn: Turn) -> str:
-    """An agent acts on instructions and preferences, so those two labels also need the wording of one."""
+    """An agent acts on instructions and preferences, so those labels also need the wording of one. So does a lesson."""
     if turn.role != "user":
         return max(("outcome", "learning"), key=odds.__getitem__)
-    barred = {"outcome"} | (set() if is_preference(text) else {"preference"})
+    barred = {"outcome", "instruction"}
+    barred |= set() if is_preference(text) else {"preference"}
+    barred |= set() if odds["learning"] > 0.45 or is_lesson(text) else {"learning"}
     if is_instruction(text, is_likely=odds["instruction"] + odds["preference"] > 0.4):
         return "instruction"
-    return max((label for label in DURABLE if label not in barred | {"instruction"}), key=odds.__getitem__)
+    return max((label for label in DURABLE if label not in barred), key=odds.__getitem__)
 
 
 def _as_sentence(text: str) -> str:

@@ -4,6 +4,7 @@ from brain_pipeline.dream.embedded.describing import describe, summary_of
 from brain_pipeline.dream.embedded.extraction import OWNER
 from brain_pipeline.dream.embedded.placement import ABOUT, Shelf
 from brain_pipeline.dream.embedded.themes import AREAS
+from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.page import Page
 
@@ -96,7 +97,7 @@ class Shelves:
         part.set("directory", page.field("directory") or None)
         self._enter(part)
         self.touched[part] = True
-        part.relate(page)
+        relate(part, page)
         page.relate(part)
         return part
 
@@ -108,6 +109,14 @@ class Shelves:
             else:
                 _lead_with_about(page)
                 describe(page, self._wordings.get(page, []), keep_summary=not has_own_summary)
+
+
+def relate(page: Page, other: Page) -> None:
+    """The owner's page changes its title as their name is learned or forgotten, so a link to it has no label."""
+    if other.name != OWNER.lower():
+        page.relate(other)
+    elif other.name not in page.links and page is not other:
+        page.add_related(f"- {markup.link(other.name)}")
 
 
 def _lead_with_about(page: Page) -> None:

@@ -26,8 +26,8 @@ _UPDATES = re.compile(
 )
 # A statement that adds to, recalls, supposes or makes an exception replaces nothing.
 _ASIDE = re.compile(
-    r"(?i)\b(?:also(?! upgraded| moved| changed| switched)|too(?=[.!])|as well|another|a second|as a (?:kid|child|student)"
-    r"|used to|back when|back in|originally|previously|before (?:that|this|all)|years ago|in (?:19|20)\d\d"
+    r"(?i)\b(?:also(?! upgraded| moved| changed| switched)|too(?=[.!])|as well|another|a second"
+    r"|as a (?:kid|child|student)|used to|back when|back in|originally|previously|before (?:that|this|all)|years ago|in (?:19|20)\d\d"
     r"|if|might|maybe|would|could|i'd love|thinking|considering|wondering|hoping|whether|for example"
     r"|i(?:'m|'ve)? (?:trying|heard|think|know|see)|decided against|turned (?:it|them) down"
     r"|this once|(?<!on )this one|this time|just for|only for|for now|right now|temporar\w+"
@@ -46,6 +46,7 @@ _EQUATION = re.compile(r"(?i)\b(?:my|our|the) (?:[\w']+ ){1,5}is (?:called |now 
 _CLAUSE = re.compile(r"[.!;] |,? (?:so|because|but|which|since) |, (?:and )?(?=[a-zI])| and (?=I\b|the |my )")
 _MOST_KEYWORDS = 8
 _STEM = 6
+_SHORT_ANSWER = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +102,9 @@ class Stance:
         return sorted(self.given_up.union([name for _, name in self.attributes], kinds, *topics))
 
 
-def stance(text: str, said_on: str | None) -> Stance:
+def stance(text: str, said_on: str | None, question: str | None = None) -> Stance:
+    """A short answer takes its topic from the `question`."""
+    text = f"{question.rstrip('?')} {text}" if question and len(text.split()) <= _SHORT_ANSWER else text
     text = _RESOLVED.sub("", text).replace("’", "'")
     values, rest = take_values(text, date.fromisoformat(said_on) if said_on else None)
     edges = [0, *(edge for boundary in _CLAUSE.finditer(rest) for edge in boundary.span()), len(rest)]

@@ -61,8 +61,10 @@ class Succession:
 
     def _stance(self, entry: Entry) -> Stance:
         if entry not in self._stances:
-            own_words = entry.text.partition("”: ")[2] if "asked" in entry.fact.details else entry.text
-            self._stances[entry] = stance(own_words, entry.fact.said_on)
+            asked = entry.fact.details.get("asked")
+            question = asked[-1] if isinstance(asked, list) else None
+            own_words = entry.text.partition("”: ")[2] if question else entry.text
+            self._stances[entry] = stance(own_words, entry.fact.said_on, question)
         return self._stances[entry]
 
 

@@ -36,6 +36,7 @@ class Choice:
 
 
 SOFTWARE = "Software"
+PERSONAL = ("Family", "Friends and relationships", "Pets")
 THEMES = {
     name: Theme(name, area, tuple(word.replace("_", " ") for word in words.split()))
     for area, themes in tomllib.loads((DATA / "themes.toml").read_text("utf-8")).items()

@@ -30,7 +30,7 @@ _SETS_UP = re.compile(
 _TAKES_UP = re.compile(r"(?i)(?:I think )?(?:I'll|I will|Let's|Looking forward|We (?:could|can|should))\b")
 _PASSING = re.compile(
     r"(?i)I(?:'ve| have) (?:also )?heard\b|I'm (?:also |still )?(?:having (?:some )?(?:trouble|issues)|encountering)\b"
-    r"|I'm (?:still )?getting (?:an?|this|the) "
+    r"|I'm (?:still )?getting (?:an?|this|the) |I need help\b|(?!I\b|We\b|My\b)[\w -]{2,70}? sounds? \w"
 )
 _SETTLES = re.compile(
     r"(?i)\b(?:decided|chose|chosen|agreed|completed|finished|because|didn['’]t (?:work|help)|failed|"
