@@ -9,7 +9,7 @@ from brain_pipeline.files import digest, write_atomically
 from brain_pipeline.home import User
 from brain_pipeline.wiki.page import is_page
 from brain_pipeline.wiki.published import Published
-from brain_pipeline.wiki.repository import JOURNAL_NAME, Repository
+from brain_pipeline.wiki.repository import JOURNAL_NAME, Repository, is_off_branch
 from brain_pipeline.wiki.tree import differing, read_page
 
 
@@ -48,6 +48,8 @@ def update_checkout(user: User, taken: Mapping[str, str | None] = {}) -> None:
     """
     journal, published = Journal.read(user), Published(user)
     if published.commit is None or (journal.commit == published.commit and not journal.held and not taken):
+        return
+    if is_off_branch(user):
         return
     if taken:
         journal = Journal(journal.commit, {**journal.held, **taken})

@@ -79,8 +79,8 @@ def publish_tree(
         pages, conflicts = _rebased(user, tree.files, origin, published, current)
         files = with_index(pages)
         problems = conflicts or run_checks(user, Tree(files, tree.refused), current, verifier)
-        if origin.writer == "Revert":
-            # What it brings back agreed with its evidence when it was published, among the pages of that time.
+        if origin.writer in ("Revert", "Edit"):
+            # What they bring back or move agreed with its evidence among the pages of its time, or is the owner's own.
             problems = [problem for problem in problems if problem.check != "agreement"]
         if problems:
             _record(user, origin, "rejected", problems)

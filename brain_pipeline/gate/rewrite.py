@@ -25,8 +25,10 @@ _BLOBS_AT_ONCE = 500
 
 def rewrite_history(user: User, scrubber: Scrubber) -> list[str]:
     """Returns the pages that lost something. Running it again after a crash finishes the job."""
-    update_checkout(user)
     published = Published(user)
+    if published.commit:
+        Repository(user).return_to_branch()
+    update_checkout(user)
     rewriter = _Rewriter(user, scrubber, history.commits(user, published.commit)[::-1])
     before = published.read()
     if published.commit:

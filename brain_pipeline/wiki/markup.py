@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
 # Whatever could open a link, image, citation, tag or Obsidian comment. Emphasis is left alone so that grep still
@@ -70,6 +70,16 @@ def links(markdown: str) -> list[str]:
 def unlink(markdown: str, dropped: Callable[[str], bool]) -> str:
     """Replace the links whose target is `dropped` by their labels."""
     return _LINK.sub(lambda m: (m[2] or m[1]) if m[1] and dropped(link_key(m[1])) else m[0], markdown)
+
+
+def relink(markdown: str, names: Mapping[str, str]) -> str:
+    """Point links at the new `names` of their pages, given by `link_key` of the old ones. They read as before."""
+
+    def moved(match: re.Match[str]) -> str:
+        name = match[1] and names.get(link_key(match[1]).rpartition("/")[2])
+        return link(name, match[2] or match[1]) if name else match[0]
+
+    return _LINK.sub(moved, markdown)
 
 
 def without_links(markdown: str) -> str:

@@ -162,7 +162,14 @@ class Page:
             self.add_related(f"- {markup.link(other.name, other.title)}")
 
     def add_related(self, line: str) -> None:
-        _append(self._section(RELATED), line)
+        self.append(line, RELATED)
+
+    def append(self, block: Claim | str, section: str) -> None:
+        """Add a claim, or a line that is none, at the end of a section."""
+        if isinstance(block, Claim):
+            self.insert(block, section)
+        else:
+            _append(self._section(section), block)
 
     def unlink(self, dropped: Callable[[str], bool]) -> None:
         """Remove links to pages that are gone. In a claim, the label stays as text."""

@@ -71,10 +71,14 @@ class Repository:
         self.git.read_tree("--reset", commit)
         self.git.gc("--auto", "--quiet")
 
-    def prune(self) -> None:
-        """Destroy every object that the published commit does not lead to, and every note of Git's that names one."""
+    def return_to_branch(self) -> None:
+        """End the owner's visit to another commit or branch, leaving the files alone."""
         self._outwait_locks()
         self.git.symbolic_ref("HEAD", BRANCH)
+
+    def prune(self) -> None:
+        """Destroy every object that the published commit does not lead to, and every note of Git's that names one."""
+        self.return_to_branch()
         for ref in set(self.git.for_each_ref(format="%(refname)").split()) - {PUBLISHED_REF, BRANCH}:
             self.git.update_ref("--no-deref", "-d", ref)
         for entry in self._git_dir.iterdir():
@@ -94,6 +98,12 @@ class Repository:
                 lock.unlink()
             except FileNotFoundError:
                 continue
+
+
+def is_off_branch(user: User) -> bool:
+    """Whether the owner has checked out an old commit or a branch of their own, so that the files are not the wiki."""
+    head = user.knowledge / ".git" / "HEAD"
+    return head.exists() and head.read_bytes().strip() != f"ref: {BRANCH}".encode()
 
 
 def commit_commands(

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from brain_pipeline.sessions.phrases import words
+from brain_pipeline.sessions.sentences import sentences
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.page import Page
 from brain_pipeline.wiki.source import Source
 
 _SUMMARY_LENGTH = 160
+# Any other speaker's mark has to stay, or their words would pass for the owner's.
+_OWN_MARK = re.compile(r" \((?:user, )?(?:\d{4}-\d\d-\d\d|undated)\)$")
 _NOT_THE_OWNER: dict[str | None, str] = {"assistant": "the assistant", "record": "a record"}
 
 
@@ -47,9 +50,18 @@ def say_verbatim(claim: Claim, sources: list[Source]) -> None:
 
 
 def summarise_plainly(page: Page) -> None:
-    """Replace a summary that may tell of a lost claim with the first claim that is left."""
-    current = (claim.text[:_SUMMARY_LENGTH] for claim in page.claims if not (claim.superseded or claim.from_records))
-    page.set("summary", next(current, page.title))
+    """Cut a summary that may tell of a lost claim down to what a claim still says, or else use the first claim."""
+    current = [_OWN_MARK.sub("", claim.text) for claim in page.claims if not (claim.superseded or claim.from_records)]
+    said = {sentence for text in current for sentence in sentences(text)}
+    summary = " ".join(sentence for sentence in sentences(page.summary) if sentence in said)
+    page.set("summary", summary or _shortened(next(iter(current), page.title)))
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= _SUMMARY_LENGTH:
+        return text
+    start = text[:_SUMMARY_LENGTH]
+    return (start.rpartition(" ")[0] or start) + "…"
 
 
 def _worded_from(claim: Claim, gone: list[Source], left: list[Source]) -> bool:

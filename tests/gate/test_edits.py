@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from brain_pipeline.gate.edits import take_edits
+from brain_pipeline.sessions.scope import Scope, save_scope
 from brain_pipeline.validators.checks import check_checkout
 from brain_pipeline.wiki.published import Published
 from tests.support import FirstWordEditor, claims, dream, edit, session
@@ -128,3 +129,67 @@ def test_a_checkout_that_was_lost_whole_is_restored_not_taken_as_a_deletion(user
     dream(user)
     assert len(claims(user)) == 3
     assert (user.knowledge / PAGE).exists()
+
+
+def test_a_line_typed_at_the_end_of_the_file_is_taken(user):
+    file = user.knowledge / PAGE
+    file.write_text(file.read_text() + "\nBees need water.\n\n- Bees sleep.\n")
+    dream(user)
+    assert {"Bees need water.", "Bees sleep."} <= set(claims(user))
+    assert check_checkout(user) == []
+
+
+@pytest.mark.parametrize("line", ["- Bees live on the roof. [cite:1]\n", "- Bees give honey. [cite:2]\n"])
+def test_a_line_pasted_into_another_page_keeps_its_own_source(user, line):
+    edit(user, PAGE, line, "")
+    edit(user, "concepts/wasps.md", "## Facts\n", f"## Facts\n{line}")
+    assert take_edits(user).problems == []
+    [page] = Published(user).pages(["concepts/wasps.md"])
+    assert [[source.quote for source in claim.sources] for claim in page.claims] == [[c.text] for c in page.claims]
+    assert len(page.claims) == 2
+
+
+def test_a_deletion_can_be_undone_by_putting_the_text_back(user):
+    file = user.knowledge / PAGE
+    text = file.read_text()
+    file.unlink()
+    dream(user)
+    file.write_text(text)
+    dream(user)
+    assert len(claims(user)) == 3
+    assert check_checkout(user) == []
+
+
+def test_links_follow_a_renamed_page(user):
+    edit(user, "concepts/wasps.md", "## Facts\n", "## Facts\n- They rob the [[bees]].\n")
+    dream(user)
+    (user.knowledge / PAGE).rename(user.knowledge / "concepts/hives.md")
+    dream(user)
+    assert "- They rob the [[hives|bees]]." in (user.knowledge / "concepts/wasps.md").read_text()
+    assert check_checkout(user) == []
+
+
+def test_a_line_that_is_out_of_scope_is_reported_and_learning_goes_on(user):
+    save_scope(user, Scope(never_topics=("salary",)))
+    edit(user, PAGE, "## Facts\n", "## Facts\n- Bees draw no salary.\n")
+    dream(user, session("s2", "Bees swarm."))
+    assert "Bees swarm." in claims(user)
+    assert ["brain scope" in problem.message for problem in take_edits(user).problems] == [True]
+
+
+def test_looking_at_an_old_commit_deletes_nothing(user):
+    dream(user, session("s2", "Bees swarm."))
+    git(user, "checkout", "-q", "HEAD~1")
+    dream(user, session("s3", "Bees buzz."))
+    assert "git switch main" in take_edits(user).problems[0].message
+    git(user, "switch", "-q", "main")
+    dream(user)
+    assert {"Bees swarm.", "Bees buzz."} <= set(claims(user))
+    assert "Bees buzz." in (user.knowledge / PAGE).read_text()
+    assert git(user, "status", "--short") == ""
+
+
+def test_a_file_that_is_still_empty_is_left_alone(user):
+    (user.knowledge / "Untitled.md").touch()
+    dream(user)
+    assert (user.knowledge / "Untitled.md").read_text() == ""
