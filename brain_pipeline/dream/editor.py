@@ -22,7 +22,8 @@ class Subject:
     """Someone or something that a fact is about, as one session names it."""
 
     name: str
-    # profile, preferences, person, organisation, place, project, concept or learning.
+    # profile, preferences, person, organisation, place, project, concept or learning. An editor may add kinds that
+    # get no page, under which it finds facts again.
     kind: str
 
 

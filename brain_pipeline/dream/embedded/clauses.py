@@ -67,7 +67,7 @@ _PLAIN_OPENER = r"(?:and|but|so(?! far| much| many)|also|oh|yeah|yep|btw|fyi|ok|
 _FRAME = (
     r"(?:i )?(?:just )?wanted to (?:let you know|tell you|share|mention)(?: that)?(?= (?:i|we|my)\b)"
     r"|(?:please )?(?:remember|note|add|don't (?:let me )?forget)(?: that| (?=the |my |i |we ))|as i (?:said|mentioned)"
-    r"|(?:[\w' ]{0,40} )?since (?:we (?:last )?(?:spoke|talked|chatted)(?: last)?|our last \w+)(?:,| ?[-–—]| (?=i))"
+    r"|(?:[\w' ]{0,40} )?since (?:we (?:last )?(?:spoke|talked|chatted)(?: last)?|(?:our|the) last (?:chat|talk|call|convo\w*))(?:,| ?[-–—]| (?=i))"
     r"|just wanted to [\w' ]{5,60}[-–—:] ?(?=i)|(?:hope|glad) [^,.!-]{3,30}[,-]|mention [\w ]{3,20},|i mean,?(?= i)"
     r"|speaking of which|in (?:other|better) news|given that(?= i)"
 )

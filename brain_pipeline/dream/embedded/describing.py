@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from brain_pipeline.dream.embedded.attributes import others_in
+from brain_pipeline.dream.embedded.entries import GAP
 from brain_pipeline.dream.embedded.extraction import OWNER
 from brain_pipeline.dream.embedded.filed import day_of, said
 from brain_pipeline.dream.embedded.placement import ABOUT
+from brain_pipeline.dream.embedded.reference import is_anchored
 from brain_pipeline.dream.embedded.themes import THEMES
 from brain_pipeline.dream.embedded.words import shortened, specifics
 from brain_pipeline.wiki.body import Claim
@@ -45,14 +47,18 @@ def summary_of(page: Page) -> str:
     elif page.kind in ("preferences", "learning"):
         chosen = claims
     else:
-        chosen = sorted(_most_typical(claims), key=lambda claim: -_defines(page, said(claim)))
+        chosen = sorted(_most_typical(claims), key=lambda claim: -_defines(page, _opening(claim)))
     themes = Counter(claim.section for claim in claims if claim.section in THEMES)
     lead = ", ".join(theme.lower() for theme, _ in themes.most_common(3)).capitalize() + ". " if len(themes) > 1 else ""
-    summary = lead + said(chosen[0])
+    summary = lead + _opening(chosen[0])
     for claim in chosen[1:3]:
-        if len(summary) + len(said(claim)) < _SUMMARY_CHARACTERS:
-            summary += f" {said(claim)}"
+        if len(summary) + len(_opening(claim)) < _SUMMARY_CHARACTERS:
+            summary += f" {_opening(claim)}"
     return shortened(summary, _SUMMARY_CHARACTERS)
+
+
+def _opening(claim: Claim) -> str:
+    return said(claim).partition(f" {GAP} ")[0]
 
 
 def _current(page: Page) -> list[Claim]:
@@ -63,12 +69,14 @@ def _current(page: Page) -> list[Claim]:
 
 def _most_typical(claims: list[Claim]) -> list[Claim]:
     """Those first that share most words with the rest, and fit in a summary."""
-    words = {claim: specifics(said(claim)) for claim in claims}
+    words = {claim: specifics(_opening(claim)) for claim in claims}
     counts = Counter(word for found in words.values() for word in found)
 
     def typicality(claim: Claim) -> float:
         shared: float = sum(min(counts[word], 4) ** 0.5 for word in words[claim]) / (len(words[claim]) + 3)
-        return shared - (len(said(claim)) > _SUMMARY_CHARACTERS) - bool(_ROUNDABOUT.search(said(claim)))
+        text = _opening(claim)
+        is_plain = text.startswith(("I", "My")) and not _ROUNDABOUT.search(text)
+        return shared + is_plain + is_anchored(text) / 4 - (len(text) > _SUMMARY_CHARACTERS)
 
     return sorted(claims, key=typicality, reverse=True)
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from brain_pipeline.dream.editor import Fact, Summary, Update
-from brain_pipeline.dream.embedded.episodes import episodes
 from brain_pipeline.dream.embedded.extraction import facts_of
 from brain_pipeline.dream.embedded.filing import Filing
+from brain_pipeline.dream.embedded.reading import episodes
 from brain_pipeline.dream.embedded.summaries import summarise
 from brain_pipeline.files import digest
 from brain_pipeline.home import User

@@ -9,6 +9,9 @@ from brain_pipeline.wiki.frontmatter import UNDATED
 from brain_pipeline.wiki.markup import one_line
 from brain_pipeline.wiki.source import Source
 
+# Stands where something was said between two statements of a claim.
+GAP = "…"
+
 
 @dataclass(eq=False)
 class Entry:
@@ -29,7 +32,8 @@ class Entry:
 
     @property
     def text(self) -> str:
-        return one_line(" ".join(fact.text for fact in (self.fact, *self.sequels)))
+        parts = (f"{GAP} {fact.text}" if "after_gap" in fact.details else fact.text for fact in self.sequels)
+        return one_line(" ".join([self.fact.text, *parts]))
 
     @property
     def who(self) -> str:
@@ -43,8 +47,8 @@ class Entry:
     def sources(self) -> list[Source]:
         facts = (self.fact, *self.sequels)
         sources = [Source.of_turn(fact.session, fact.turn, fact.said_on, fact.role, fact.quote) for fact in facts]
-        asked = self.fact.details.get("asked")
-        return [*sources, Source.of_turn(self.fact.session, *asked)] if isinstance(asked, list) else sources
+        questions = (fact.details.get("asked") for fact in facts)
+        return sources + [Source.of_turn(self.fact.session, *each) for each in questions if isinstance(each, list)]
 
 
 class Entries:

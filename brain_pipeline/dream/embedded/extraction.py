@@ -3,19 +3,28 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 from pathlib import PureWindowsPath
 
 from brain_pipeline.dream.editor import Fact, Subject
 from brain_pipeline.dream.embedded.attributes import says_who
 from brain_pipeline.dream.embedded.clauses import is_question
-from brain_pipeline.dream.embedded.episodes import Episode
+from brain_pipeline.dream.embedded.episode import Episode
 from brain_pipeline.dream.embedded.labels import DURABLE
 from brain_pipeline.dream.embedded.names import KIN, UNSURE, Name, find_names, find_undertakings
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage
 from brain_pipeline.dream.embedded.stance import stance
-from brain_pipeline.dream.embedded.themes import LEARNINGS, PERSONAL, SOFTWARE, Choice, area_shares, choose_themes
+from brain_pipeline.dream.embedded.themes import (
+    LEARNINGS,
+    PERSONAL,
+    SOFTWARE,
+    Choice,
+    area_shares,
+    choose_themes,
+    theme_words,
+)
 from brain_pipeline.dream.embedded.words import listed
-from brain_pipeline.models.embeddings import Embedder
+from brain_pipeline.models.embeddings import Embedder, Vectors
 from brain_pipeline.sessions.dates import find_dates
 from brain_pipeline.sessions.model import Session
 from brain_pipeline.wiki.markup import one_line
@@ -71,8 +80,9 @@ def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder |
             "directory": session.project,
             "remembered": session.source == "remember",
         }
-        for passage in reading.episode.passages:
-            own = {"order": order(passage), "follows": passage is not lead and order(lead)}
+        for before, passage in pairwise([lead, *reading.episode.passages]):
+            has_gap = before.turn is not passage.turn or not 0 <= passage.sentence - before.sentence <= 1
+            own = {"order": order(passage), "follows": passage is not lead and order(lead), "after_gap": has_gap}
             yield _fact(session, passage, lead, subjects, {k: v for k, v in (details | own).items() if v})
 
 
@@ -92,13 +102,22 @@ def _read(session: Session, episodes: Sequence[Episode], embedder: Embedder | No
     texts = ["" if episode.lead.label == FOREIGN else episode.text for episode in episodes]
     works = [list(find_undertakings(text)) for text in texts]
     owned = {work.split()[-1] for found in works for work, is_own in found if is_own}
-    asked = [episode.lead.answers.text if episode.lead.answers else "" for episode in episodes]
-    worded = [(f"{question} {text}", each.vector) for question, text, each in zip(asked, texts, episodes, strict=True)]
-    themes = choose_themes(worded, _lean(session), _CONTEXT)
+    themes = choose_themes([_thematic(episode) for episode in episodes], _lean(session), _CONTEXT)
     return [
         _Reading(episode, find_names(text, embedder), [work for work, _ in found if work.split()[-1] in owned], theme)
         for episode, text, found, theme in zip(episodes, texts, works, themes, strict=True)
     ]
+
+
+def _thematic(episode: Episode) -> tuple[str, Vectors | None]:
+    """What to find an episode's theme from: its lead where that names one, since a story may drift."""
+    lead = episode.lead
+    if lead.label == FOREIGN:
+        return "", None
+    opening = f"{lead.answers.text} {lead.text}" if lead.answers else lead.text
+    if theme_words(opening):
+        return opening, Episode([lead, *episode.passages[:2]]).vector
+    return f"{opening} {episode.text}", episode.vector
 
 
 def _lean(session: Session) -> dict[str, float]:
@@ -132,7 +151,9 @@ def _subjects(session: Session, reading: _Reading, nearby: list[_Reading], every
         yield Subject(session.title, "concept")
     if reading.area:
         yield Subject(reading.area, "concept")
-    yield from (Subject(word, KEYWORD) for word in stance(lead.text, None, lead.answers and lead.answers.text).keywords)
+    yield from (
+        Subject(word, KEYWORD) for word in stance(lead.text, None, lead.answers.text if lead.answers else None).keywords
+    )
 
 
 def _person(name: Name, everyone: list[Name]) -> str:

@@ -23,7 +23,8 @@ _NAMED_SUBJECT = re.compile(
 )
 _FRAGMENT = re.compile(
     r"(?i)(?:back from|mainly|mostly|not only|like|such as|with|for|nothing|lots|a (?:bit|few|lot)|take a look"
-    r"|just (?!\w+ed|call|use|got|had|did|took|went|made)|some(?=(?: \S+){1,7}$)|\w+ and (?-i:[A-Z])\w+|\w+ (?:on|at|in|by) (?:the )?\d\w*)\b"
+    r"|just (?!\w+ed|call|use|got|had|did|took|went|made)|some(?=(?: \S+){1,7}$)"
+    r"|\w+ and (?-i:[A-Z])\w+|\w+ (?:on|at|in|by) (?:the )?\d\w*)\b"
 )
 _NEVER_ALONE = re.compile(r"(?i)(?:especially|because|since(?=[^,]*$)|check|here's|here is)\b")
 _CLAUSE = re.compile(r"(?i)\b(?:i|we|is|are|was|were|has|have|had|\w{3,}ed)\b")
@@ -38,7 +39,8 @@ _OWN_UNSAID = re.compile(r"(?:Just |Finally |Still )?(?i:been|gonna|got|had|took
 _YOU = re.compile(r"(?i)\b(?:you|your|y'all)\b")
 _TO_LISTENER = re.compile(
     r"(?i)(?:let['’]s|we (?:should|can|could|must)|don['’]t|keep|stay|make sure|use|try|remember|have|good luck|"
-    r"i (?:could|can) help|i (?:totally |completely )?agree|i bet|bet|hope)\b"
+    r"i (?:could|can) help|i (?:totally |completely )?agree|i bet|bet|hope|congrat\w+|nice|great|what an?|love th\w+|"
+    r"thanks|sorry|glad|sounds|i can imagine)\b"
 )
 _HEARSAY = re.compile(r"They(?:['’]ve)? \w+ (?:the|my|our|me|us) ")
 _FIRST_WORDS = 7
@@ -70,9 +72,13 @@ def is_fragment(text: str) -> bool:
     return bool(_NEVER_ALONE.match(text) or (_FRAGMENT.match(text) and not _CLAUSE.search(text)))
 
 
+def depends(text: str) -> bool:
+    return points_back(text) or is_fragment(text)
+
+
 def leans(text: str) -> bool:
     """It probably goes on with a story: "We hiked and swam", "The view was worth it"."""
-    return points_back(text) or is_fragment(text) or bool(_LEANS.match(text))
+    return depends(text) or bool(_LEANS.match(text))
 
 
 def is_anchored(text: str) -> bool:

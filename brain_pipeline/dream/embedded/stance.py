@@ -27,7 +27,8 @@ _UPDATES = re.compile(
 # A statement that adds to, recalls, supposes or makes an exception replaces nothing.
 _ASIDE = re.compile(
     r"(?i)\b(?:also(?! upgraded| moved| changed| switched)|too(?=[.!])|as well|another|a second"
-    r"|as a (?:kid|child|student)|used to|back when|back in|originally|previously|before (?:that|this|all)|years ago|in (?:19|20)\d\d"
+    r"|as a (?:kid|child|student)|used to|back when|back in|originally|previously"
+    r"|before (?:that|this|all)|years ago|in (?:19|20)\d\d"
     r"|if|might|maybe|would|could|i'd love|thinking|considering|wondering|hoping|whether|for example"
     r"|i(?:'m|'ve)? (?:trying|heard|think|know|see)|decided against|turned (?:it|them) down"
     r"|this once|(?<!on )this one|this time|just for|only for|for now|right now|temporar\w+"

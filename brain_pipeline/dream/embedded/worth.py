@@ -1,12 +1,14 @@
 """Whether a statement earns a claim of its own. The classifier's judgement is weighed against how much it says."""
 
+import math
 import re
 from dataclasses import dataclass
 
 from brain_pipeline.dream.embedded.attributes import says_who
+from brain_pipeline.dream.embedded.clauses import is_question
 from brain_pipeline.dream.embedded.labels import is_decision, is_preference, is_rule
-from brain_pipeline.dream.embedded.reference import is_anchored, is_own, leans
-from brain_pipeline.dream.embedded.selection import KEEP, Passage
+from brain_pipeline.dream.embedded.reference import depends, is_anchored, is_own, leans
+from brain_pipeline.dream.embedded.selection import FOREIGN, KEEP, Passage
 from brain_pipeline.dream.embedded.themes import theme_words
 from brain_pipeline.dream.embedded.words import specifics
 from brain_pipeline.sessions.phrases import Phrases
@@ -16,7 +18,7 @@ POSSIBLE = 0.28
 CERTAIN = 0.75
 
 # A friend's news needs this much worth times telling words.
-_NEWS = 0.9
+_NEWS = 0.5
 _BEYOND_DOUBT = 0.9
 _STANDING = ("identity", "preference", "instruction", "relation")
 _GIVES_VALUE = re.compile(r"(?:My|Our) (?:\w+ ){1,3}(?:is|are|runs|uses|costs)\b")
@@ -59,9 +61,21 @@ def is_wanted(passage: Passage, setting: Setting, *, opens_turn: bool) -> bool:
         return False
     # Between friends nothing is a request, so news of oneself needs less to count.
     if setting.between_people and opens_turn and is_own(text) and (theme_words(text) or is_anchored(text)):
-        return worth >= POSSIBLE and worth * min(substance, 4) >= (CERTAIN if worth > CERTAIN else _NEWS)
+        return worth * min(substance, 4) >= _NEWS
     least = 1 if passage.label in _STANDING and worth > CERTAIN else 2
     return worth >= KEEP and substance >= least + (leans(text) and not is_anchored(text))
+
+
+def news_value(passage: Passage) -> float:
+    """How well a statement to a friend would head a claim, by being sure, particular and clear alone."""
+    text = passage.text
+    if passage.label == FOREIGN or says_who(text):
+        return math.inf
+    if depends(text) and not (passage.answers and is_question(passage.answers.text)):
+        return 0.0
+    substance = min(len(specifics(text)), 4) + is_anchored(text) + bool(theme_words(text))
+    doubt = 0.0 if is_anchored(text) else 0.15 * leans(text) + 0.15 * (not is_own(text))
+    return (passage.worth - doubt) * substance
 
 
 def is_of_the_task(passage: Passage) -> bool:

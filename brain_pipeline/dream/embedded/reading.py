@@ -3,67 +3,44 @@
 "We raised £900" says little by itself, so it follows "I organised a fun run" in one claim, or the question it answers.
 """
 
-import re
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-import numpy as np
-
 from brain_pipeline.dream.embedded import selection
 from brain_pipeline.dream.embedded.attributes import says_who
-from brain_pipeline.dream.embedded.clauses import is_question, without_attachments
+from brain_pipeline.dream.embedded.clauses import is_question
+from brain_pipeline.dream.embedded.episode import (
+    MOST_WORDS,
+    RECENT,
+    SAME_TOPIC,
+    SAME_TOPIC_LATER,
+    Episode,
+    likeness,
+    same_voice,
+    without_weak,
+)
+from brain_pipeline.dream.embedded.questions import is_bare_answer, is_brief_question, question_before
 from brain_pipeline.dream.embedded.reference import (
+    depends,
     is_about_listener,
     is_anchored,
     is_fragment,
     is_hearsay,
+    is_own,
     leans,
     points_back,
 )
 from brain_pipeline.dream.embedded.selection import FOREIGN, KEEP, Passage, Question
-from brain_pipeline.dream.embedded.themes import areas_named, theme_words
+from brain_pipeline.dream.embedded.themes import areas_named
 from brain_pipeline.dream.embedded.words import specifics
 from brain_pipeline.dream.embedded.worth import CERTAIN, POSSIBLE, Setting, is_of_the_task, is_wanted
-from brain_pipeline.models.embeddings import Embedder, Vectors
+from brain_pipeline.models.embeddings import Embedder
 from brain_pipeline.sessions.dates import find_dates
-from brain_pipeline.sessions.model import Session, Turn
+from brain_pipeline.sessions.model import Session
 from brain_pipeline.sessions.phrases import Phrases
-from brain_pipeline.sessions.sentences import sentences
 
 # A sequel's worth times the number of telling words that it adds.
-_KEEP_AS_SEQUEL = 0.07
-_RECENT = 12
-_MOST_WORDS = 100
-_LONGEST_QUESTION = 140
-# The likeness of two embeddings at which a statement is taken to stay on a topic, in one turn and into the next.
-_SAME_TOPIC = 0.25
-_SAME_TOPIC_LATER = 0.28
-
-
-@dataclass
-class Episode:
-    """A statement that stands alone, and those that go on from it."""
-
-    passages: list[Passage]
-    # How many turns had been read when it last grew.
-    last_told: int = 0
-
-    @property
-    def lead(self) -> Passage:
-        return self.passages[0]
-
-    @property
-    def text(self) -> str:
-        return " ".join(passage.text for passage in self.passages)
-
-    @property
-    def vector(self) -> Vectors | None:
-        vectors = [passage.vector for passage in (self.lead, *self.passages) if passage.vector is not None]
-        if not vectors:
-            return None
-        total: Vectors = np.sum(vectors, axis=0)
-        total /= np.linalg.norm(total)
-        return total
+_KEEP_AS_SEQUEL = 0.04
 
 
 def episodes(session: Session, embedder: Embedder | None, favoured: Phrases) -> list[Episode]:
@@ -76,11 +53,11 @@ def episodes(session: Session, embedder: Embedder | None, favoured: Phrases) -> 
             reader.found.append(Episode([selection.whole(turn, embedder)]))
         elif turn.role == "user":
             listeners = _forms_of_address(speakers - {turn.speaker})
-            reader.read(list(selection.of_person(turn, listeners, embedder)), _question(before, turn))
+            reader.read(list(selection.of_person(turn, listeners, embedder)), question_before(before, turn))
         elif turn.role == "assistant" and does_work and (after is None or after.role == "user"):
             reports = selection.of_assistant(turn, embedder)
             reader.found += [Episode([report]) for report in reports if not points_back(report.text)]
-    return reader.found
+    return without_weak(reader.found) if reader.setting.between_people else reader.found
 
 
 @dataclass
@@ -106,7 +83,7 @@ class _Reader:
                 kept.last_told, passed = self.turns_read, None
                 taken |= specifics(passage.text)
             else:
-                is_brief = bool(specifics(passage.text)) and len(passage.text.split()) <= _MOST_WORDS // 3
+                is_brief = bool(specifics(passage.text)) and len(passage.text.split()) <= MOST_WORDS // 3
                 passed = passage if is_brief and not (episode and self.setting.between_people) else None
 
     def _keep(
@@ -114,7 +91,8 @@ class _Reader:
     ) -> Episode | None:
         """Add a passage to the episode that it continues, or start one with it, or neither."""
         if episode and self._adds_to(episode, passage, opens_turn):
-            episode.passages.append(passage)
+            needs_question = question and is_brief_question(question.text) and depends(passage.text)
+            episode.passages.append(replace(passage, answers=question) if needs_question else passage)
             return episode
         if episode and leans(passage.text) and not opens_turn:
             return None
@@ -124,47 +102,52 @@ class _Reader:
         return None
 
     def _continued_by(self, passage: Passage) -> Episode | None:
-        depends = points_back(passage.text) or is_fragment(passage.text)
-        own = [each for each in self.found[-_RECENT:] if _same_voice(each.lead, passage)]
-        if not own or (not depends and _opens_topic(passage)):
+        is_dependent = depends(passage.text)
+        own = [each for each in self.found[-RECENT:] if same_voice(each.lead, passage)]
+        if not own or (not is_dependent and _opens_topic(passage)):
             return None
         if self.setting.between_people:
-            return self._story_continued_by(passage, own, depends)
+            return self._story_continued_by(passage, own, is_dependent)
         # With an assistant, an "it" that opens a turn is mostly something in the reply.
         last = own[-1].passages[-1]
         if last.turn is not passage.turn:
             return None
         is_next = passage.sentence - last.sentence <= 1
         is_detail = "```" in passage.turn.text and last.label not in ("identity", "instruction", "preference")
-        is_minor = passage.worth < CERTAIN and (leans(passage.text) or _likeness(own[-1], passage) >= _SAME_TOPIC_LATER)
-        return own[-1] if (is_next and (depends or is_minor)) or (is_detail and passage.text.startswith("I")) else None
+        is_minor = passage.worth < CERTAIN and (leans(passage.text) or likeness(own[-1], passage) >= SAME_TOPIC_LATER)
+        return (
+            own[-1]
+            if (is_next and (is_dependent or is_minor)) or (is_detail and passage.text.startswith("I"))
+            else None
+        )
 
-    def _story_continued_by(self, passage: Passage, own: list[Episode], depends: bool) -> Episode | None:
+    def _story_continued_by(self, passage: Passage, own: list[Episode], is_dependent: bool) -> Episode | None:
         """Friends tell one story over many turns, and come back to it."""
-        if not depends and (areas := areas_named(passage.text)):
+        if not is_dependent and (areas := areas_named(passage.text)):
             own = [each for each in own if not areas_named(each.text) or areas & areas_named(each.text)]
         if not own:
             return None
         latest = max(reversed(own), key=lambda each: each.last_told)
         is_this_turn = latest.last_told == self.turns_read
         is_reply = self.turns_read - latest.last_told == 2 and self.found[-1].last_told <= latest.last_told
-        least = 0.0 if is_this_turn else _SAME_TOPIC / 2
+        least = 0.0 if is_this_turn else SAME_TOPIC / 2
         if (is_this_turn or is_reply) and (
-            depends or _likeness(latest, passage) >= (least if leans(passage.text) else _SAME_TOPIC)
+            is_dependent or likeness(latest, passage) >= (least if leans(passage.text) else SAME_TOPIC)
         ):
             return latest
         # A pronoun reaches no further back than the speaker's last two turns.
-        reachable = [each for each in own if not depends or self.turns_read - each.last_told <= 4]
-        closest = max(reachable, key=lambda each: _likeness(each, passage), default=None)
-        return closest if closest and _likeness(closest, passage) >= _SAME_TOPIC_LATER else None
+        reachable = [each for each in own if not is_dependent or self.turns_read - each.last_told <= 4]
+        closest = max(reachable, key=lambda each: likeness(each, passage), default=None)
+        return closest if closest and likeness(closest, passage) >= SAME_TOPIC_LATER else None
 
     def _adds_to(self, episode: Episode, passage: Passage, opens_turn: bool) -> bool:
         is_particular = is_anchored(passage.text)
         fresh = len(specifics(passage.text) - specifics(episode.text)) + is_particular
-        if len(episode.text.split()) + len(passage.text.split()) > _MOST_WORDS:
+        if len(episode.text.split()) + len(passage.text.split()) > MOST_WORDS:
             return False
         if self.setting.between_people and opens_turn:
-            return passage.worth * min(fresh, 4) >= _KEEP_AS_SEQUEL
+            is_personal = passage.worth >= POSSIBLE / 3 or is_own(passage.text) or points_back(passage.text)
+            return is_personal and passage.worth * min(fresh, 4) >= _KEEP_AS_SEQUEL
         if not self.setting.between_people and is_of_the_task(passage):
             return False
         return fresh >= 2 and passage.worth >= (POSSIBLE if fresh >= 5 and is_particular else KEEP)
@@ -173,7 +156,7 @@ class _Reader:
         text = passage.text
         if passage.label == FOREIGN:
             return passage if passage.worth >= KEEP else None
-        if question and passage.sentence == 0 and is_question(question.text) and _is_bare_answer(text):
+        if question and passage.sentence == 0 and is_question(question.text) and is_bare_answer(text):
             return replace(passage, answers=question)
         if not is_wanted(passage, self.setting, opens_turn=opens_turn):
             return None
@@ -183,20 +166,9 @@ class _Reader:
         return passage
 
 
-def _same_voice(one: Passage, other: Passage) -> bool:
-    is_same = (one.turn.role, one.turn.speaker) == (other.turn.role, other.turn.speaker)
-    return is_same and FOREIGN not in (one.label, other.label)
-
-
 def _opens_topic(passage: Passage) -> bool:
     has_own_date = bool(find_dates(passage.text, date(2000, 1, 1)))
     return has_own_date or says_who(passage.text) or passage.label in ("instruction", "preference")
-
-
-def _likeness(episode: Episode, passage: Passage) -> float:
-    shared = _SAME_TOPIC / 2 * min(3, len(specifics(episode.text) & specifics(passage.text)))
-    vector = episode.vector
-    return shared * 2 if vector is None or passage.vector is None else float(vector @ passage.vector) + shared / 2
 
 
 def _joined(first: Passage, second: Passage) -> Passage:
@@ -207,26 +179,3 @@ def _joined(first: Passage, second: Passage) -> Passage:
 def _forms_of_address(speakers: set[str]) -> list[str]:
     """Each name and its beginnings, since friends say "Mel" for "Melanie"."""
     return sorted({name[:size] for name in speakers for size in range(min(3, len(name)), len(name) + 1)})
-
-
-def _question(before: Turn | None, turn: Turn) -> Question | None:
-    """What the other side had just asked, with the sentence before it where the question alone is unclear."""
-    if not before or before.role == "tool" or (before.role, before.speaker) == (turn.role, turn.speaker):
-        return None
-    closing = sentences(without_attachments(before.text[-900:]), code=False)[-4:]
-    at = max((at for at, sentence in enumerate(closing) if is_question(sentence)), default=None)
-    if at is not None:
-        wordings = [closing[at], " ".join(closing[max(0, at - 1) : at + 1])]
-    else:
-        wordings = [sentence for sentence in reversed(closing) if before.role == "user" and theme_words(sentence)]
-    is_bare = at is not None and _is_bare_answer(turn.text)
-    for asked in wordings:
-        names_something = any(not word.istitle() and specifics(word) for word in asked.split())
-        if (names_something or is_bare) and len(asked) <= _LONGEST_QUESTION and asked in before.text:
-            return Question(before, asked)
-    return None
-
-
-def _is_bare_answer(text: str) -> bool:
-    """Such as "£14,000, all in" or "Haruka Endo, their dispatcher"."""
-    return len(text.split()) <= 10 and bool(re.match(r"[$£€¥]?\d|[A-Z]\w+ (?:and )?[A-Z]\w+(?:,|[.!]?$)", text))
