@@ -84,7 +84,7 @@ def examples(person: Person, *, with_model: bool) -> list[Example]:
     found = []
     for group, questions in ((person.set_name, person.questions), (LOOK_UPS, look_ups(person))):
         for question in questions:
-            *_, candidates = look(view, question.text, view.searchable, 10)
+            _, candidates = look(view, question.text, view.searchable, 10)
             relevant = np.array([view.address(row) in question.evidence for row in candidates.rows], np.float64)
             found.append(Example(group, person.brain.user.name, candidates.signals, relevant, len(question.evidence)))
     return found

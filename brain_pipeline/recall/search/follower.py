@@ -10,7 +10,7 @@ from brain_pipeline.recall.search.corpus import Corpus
 from brain_pipeline.recall.search.documents import earlier_document, page_document, session_document
 from brain_pipeline.recall.search.rows import unembedded
 from brain_pipeline.recall.search.segment import Document, Segment
-from brain_pipeline.recall.search.shelf import Shelf, page_shelf, session_shelf
+from brain_pipeline.recall.search.shelf import Shelf, batches, page_shelf, session_shelf
 from brain_pipeline.recall.search.view import View
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.page import is_page
@@ -39,8 +39,9 @@ class _Overlay:
         have = current.keys() | {each.id for each in kept}
         missing = [name for name in versions if name not in have]
         pending = kept + (make(missing, shelved | self._pending) if missing else [])
-        segments = [*self.shelf.segments.values(), *([Segment.of(pending)] if pending else [])]
-        self._pending = {each.id: each for each in segments[-1].documents} if pending else {}
+        in_memory = [Segment.of(batch) for batch in batches(pending)]
+        self._pending = {each.id: each for segment in in_memory for each in segment.documents}
+        segments = [*self.shelf.segments.values(), *in_memory]
         return Corpus(segments, current | self._pending, embedder.version if embedder else None)
 
 
@@ -82,15 +83,17 @@ class Follower:
         infos = {info.id: info for info in self.store.catalogue()}
         blobs = {path: blob for path, blob in published.blobs.items() if is_page(path)}
 
-        def sessions(ids: list[str], earlier: Mapping[str, Document]) -> list[Document]:
-            found = [(each, infos[each.id].digest) for each in filter(None, map(self.store.session, ids))]
-            made = [
-                session_document(each, digest, "", earlier_document(self.store, each.id, earlier), None)
-                for each, digest in found
+        def documents(ids: list[str], earlier: Mapping[str, Document], using: Embedder | None) -> list[Document]:
+            return [
+                session_document(each, infos[each.id].digest, "", earlier_document(self.store, each.id, earlier), using)
+                for each in filter(None, map(self.store.session, ids))
             ]
+
+        def sessions(ids: list[str], earlier: Mapping[str, Document]) -> list[Document]:
+            made = documents(ids, earlier, None)
             if embedder is None or sum(map(_unembedded_terms, made)) > _EMBEDDED_AT_ONCE:
                 return made
-            return [session_document(*each, "", plain, embedder) for each, plain in zip(found, made, strict=True)]
+            return documents(ids, {each.id: each for each in made}, embedder)
 
         def pages(paths: list[str], earlier: Mapping[str, Document]) -> list[Document]:
             return [

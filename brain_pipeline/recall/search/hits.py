@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from brain_pipeline.recall.search.corpus import Mask, Scores, best
+from brain_pipeline.recall.search.corpus import Mask, best
 from brain_pipeline.recall.search.query import Query
+from brain_pipeline.recall.search.ranking import retired_claim
 from brain_pipeline.recall.search.results import Hit, Neighbour, PageHit
 from brain_pipeline.recall.search.terms import terms
 from brain_pipeline.recall.search.view import View
@@ -16,7 +17,7 @@ from brain_pipeline.sessions.uri import turn_uri
 _EXCERPT_CHARACTERS = 480
 _NEIGHBOUR_CHARACTERS = 240
 _PAGES = 5
-# A page is listed if it scores this much, and half as much as the best.
+# A page is listed if it scores this much (twice that if no turn matches well), and half as much as the best.
 _PAGE_SCORE = 0.6
 
 _BREAK = re.compile(r"[\n.!?。！？]\s*(?=\w)|\n")
@@ -25,8 +26,9 @@ _BREAK = re.compile(r"[\n.!?。！？]\s*(?=\w)|\n")
 def read_hit(view: View, store: Store, query: Query, row: int) -> Hit | None:
     if not (stored := _stored(view, store, row)):
         return None
-    turn, info, claims = stored.turn, view.sessions[view.address(row)[0]], view.claims(row)
-    successor = view.successors.get(row)
+    turn, info = stored.turn, view.sessions[view.address(row)[0]]
+    retired = retired_claim(view, query, row)
+    successor = None if retired is None else view.successors[retired]
     return Hit(
         session=stored.session,
         turn=turn.id,
@@ -40,9 +42,9 @@ def read_hit(view: View, store: Store, query: Query, row: int) -> Hit | None:
         source=info.source,
         before=_neighbour(view, store, row - 1),
         after=_neighbour(view, store, row + 1),
-        claims=claims,
-        superseded=any(claim.superseded for claim in claims),
-        superseded_by=None if successor is None else turn_uri(*view.address(successor)),
+        claims=[view.claim(claim) for claim in view.citing(row)],
+        superseded=retired is not None,
+        superseded_by=None if successor is None or successor == row else turn_uri(*view.address(successor)),
     )
 
 
@@ -98,25 +100,22 @@ def _character_of(text: str, place: int) -> int:
     return min(start + 50, len(text))
 
 
-def best_pages(
-    view: View, query: Query, claims: Scores, hit_rows: Sequence[int], allowed: Mask | None
-) -> list[PageHit]:
+def best_pages(view: View, query: Query, hit_rows: Sequence[int], allowed: Mask | None) -> list[PageHit]:
     """Pages by their names and summary, their best claim and the hits they cite. Filters pass those citing a turn."""
     pages = view.pages
     if not pages.count:
         return []
-    heads = pages.starts[:-1]
+    heads, claims = pages.starts[:-1], query.page_scores
     scores = claims[heads] + np.maximum.reduceat(claims, heads)
     if query.meaning:
         scores += 2 * np.maximum(pages.similarities(query.meaning.vector)[heads] - 0.25, 0)
     support = np.zeros_like(scores)
     for rank, row in enumerate(hit_rows[:10]):
-        first, end = view.cited_turns.searchsorted([row, row + 1])
-        support[pages.owner[view.citing_claims[first:end]]] += 0.8 / (rank + 1)
+        support[pages.owner[view.citing(row)]] += 0.8 / (rank + 1)
     scores += np.minimum(support, 1)
     listed = pages.live[heads]
     if allowed is not None:
         listed &= np.bincount(pages.owner[view.citing_claims[allowed[view.cited_turns]]], minlength=len(heads)) > 0
-    listed &= scores >= max(_PAGE_SCORE, scores[listed].max(initial=0) / 2)
+    listed &= scores >= max(_PAGE_SCORE if hit_rows else 2 * _PAGE_SCORE, scores[listed].max(initial=0) / 2)
     chosen = [pages.documents[number] for number in sorted(best(scores, listed, _PAGES), key=lambda n: -scores[n])]
     return [PageHit(page.id, page.details["title"], page.details["summary"]) for page in chosen]

@@ -13,7 +13,7 @@ from brain_pipeline.recall.search.documents import (
     session_document,
 )
 from brain_pipeline.recall.search.segment import Document
-from brain_pipeline.recall.search.shelf import SEGMENT_BYTES, Shelf, page_shelf, session_shelf, size
+from brain_pipeline.recall.search.shelf import Shelf, batches, page_shelf, session_shelf
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.page import is_page
 from brain_pipeline.wiki.published import Published
@@ -100,16 +100,7 @@ def _session_documents(
 
 
 def _shelve(shelf: Shelf, documents: Iterable[Document]) -> None:
-    """Write a segment whenever one is full, so that memory stays flat and a crash loses little work."""
-    batch: list[Document] = []
-    held = 0
-    for document in documents:
-        batch.append(document)
-        held += size(document)
-        if held >= SEGMENT_BYTES:
-            shelf.add(batch)
-            batch, held = [], 0
-    if batch:
+    for batch in batches(documents):
         shelf.add(batch)
 
 

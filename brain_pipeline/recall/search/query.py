@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brain_pipeline.models.embeddings import Embedder, Vectors, unit
-from brain_pipeline.recall.search.corpus import Matches, Scores
+from brain_pipeline.recall.search.corpus import Matches, Scores, keyword_scores
 from brain_pipeline.recall.search.rows import is_telling
 from brain_pipeline.recall.search.terms import FIRST_KEYWORD, Terms, identifiers, keywords, terms
 from brain_pipeline.recall.search.view import View
@@ -18,6 +18,8 @@ from brain_pipeline.sessions.dates import find_dates
 # Of a longer query, such as a pasted stack trace, the rarest terms count.
 _TERMS = 48
 _PERIODS = 4
+# An identifier that more turns have than this is a subject like any other.
+_RARE_TURNS = 10
 
 _ASKS_WHEN = re.compile(r"(?i)^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date)\b|\bhow many days\b")
 _ASKS_AMOUNT = re.compile(r"(?i)\bhow (?:many|much|long|old|often)\b")
@@ -49,9 +51,11 @@ class Query:
     sequence: Terms
     terms: list[int]
     matches: list[Matches]
-    # Pages are named after people, so for them the speakers' names count too.
-    page_terms: list[int]
-    identifiers: list[int]
+    # The keyword score of each row of the pages.
+    page_scores: Scores
+    has_identifier: bool
+    # Places in `terms`.
+    rare_identifiers: list[int]
     # The speakers that it names, in order.
     speakers: list[int]
     # The first and last day of each date that it names, as ordinals.
@@ -80,14 +84,18 @@ def read_query(text: str, view: View) -> Query:
     found = {term: corpus.matches(term) for term in wanted}
     kept = sorted(found, key=lambda term: len(found[term].rows) or len(corpus))[:_TERMS]
     matches = [found[term] for term in kept]
+    # Pages are named after people, so for them the speakers' names count too.
+    page_terms = dict.fromkeys([*kept, *(term for term in telling if term in speakers)])
+    exact = set(identifiers(text))
     today = datetime.now(UTC).date()
     periods = _periods(text, today, view.newest_day or today)
     return Query(
         sequence,
         kept,
         matches,
-        page_terms=list(dict.fromkeys([*kept, *(term for term in telling if term in speakers)])),
-        identifiers=identifiers(text),
+        page_scores=keyword_scores([view.pages.matches(term) for term in page_terms], len(view.pages)),
+        has_identifier=bool(exact),
+        rare_identifiers=[n for n, term in enumerate(kept) if term in exact and len(matches[n].rows) <= _RARE_TURNS],
         speakers=list(dict.fromkeys(speakers[term] for term in telling if term in speakers)),
         periods=periods,
         asks_when=bool(_ASKS_WHEN.search(text)),

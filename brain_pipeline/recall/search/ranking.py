@@ -9,8 +9,10 @@ import orjson
 from numpy.typing import NDArray
 
 from brain_pipeline.recall.search.corpus import Mask, Scores
+from brain_pipeline.recall.search.query import Query
 from brain_pipeline.recall.search.segment import Numbers
 from brain_pipeline.recall.search.signals import Candidates, Signals
+from brain_pipeline.recall.search.view import View
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
@@ -59,7 +61,17 @@ def _weighted(signals: Signals, weights: Mapping[str, float]) -> Scores:
     return np.array(list(weights.values()), np.float32) @ np.array([signals[name] for name in weights], np.float32)
 
 
-def successors_first(rows: Iterable[int], successors: Mapping[int, int], allowed: Mask) -> Iterator[int]:
+def retired_claim(view: View, query: Query, row: int) -> int | None:
+    """The claim in History that cites a turn, if the query is about that and not about something else in the turn."""
+    claims = view.citing(row)
+    if not any(claim in view.successors for claim in claims):
+        return None
+    nearest = max(claims, key=lambda claim: (query.page_scores[claim], claim in view.successors))
+    is_about_the_rest = not query.page_scores[nearest] and any(row in each.rows for each in query.matches)
+    return nearest if nearest in view.successors and not is_about_the_rest else None
+
+
+def successors_first(view: View, query: Query, rows: Iterable[int], allowed: Mask) -> Iterator[int]:
     """The same order, except that what replaced a turn comes just before it, if it has not come already."""
     seen: set[int] = set()
     for row in rows:
@@ -68,5 +80,6 @@ def successors_first(rows: Iterable[int], successors: Mapping[int, int], allowed
         while later is not None and later not in seen and allowed[later]:
             seen.add(later)
             chain.append(later)
-            later = successors.get(later)
+            retired = retired_claim(view, query, later)
+            later = None if retired is None else view.successors[retired]
         yield from reversed(chain)

@@ -46,7 +46,7 @@ class Hit:
     before: Neighbour | None
     after: Neighbour | None
     claims: list[CitingClaim]
-    # A claim that cites this turn has moved to its page's History.
+    # What the query matched in this turn has moved to a page's History.
     superseded: bool
     # The address of the turn that replaced it, where the page shows which.
     superseded_by: str | None

@@ -7,7 +7,7 @@ import numpy as np
 
 from brain_pipeline.errors import BrainError
 from brain_pipeline.home import User
-from brain_pipeline.recall.search.corpus import Mask, Scores, keyword_scores
+from brain_pipeline.recall.search.corpus import Mask
 from brain_pipeline.recall.search.follower import Follower
 from brain_pipeline.recall.search.hits import best_pages, read_hit
 from brain_pipeline.recall.search.query import Query, read_query
@@ -44,16 +44,18 @@ class Searcher:
         with self._lock:
             view = self._follower.view()
             allowed = view.allowed(Filters(since, until, project, source))
-            asked, claims, candidates = look(view, query, allowed, k)
+            asked, candidates = look(view, query, allowed, k)
             ranked = rank(candidates, fitted_weights(), view.day[candidates.rows], k)
-            ordered = ranked if asked.asks_past else successors_first(ranked, view.successors, allowed)
+            ordered = ranked if asked.asks_past else successors_first(view, asked, ranked, allowed)
             read = ((row, hit) for row in ordered if (hit := read_hit(view, self._follower.store, asked, row)))
             hits = dict(islice(read, k))
             is_good = candidates.has_good_match
             is_filtered = allowed is not view.searchable
-            pages = best_pages(view, asked, claims, list(hits) if is_good else [], allowed if is_filtered else None)
+            pages = best_pages(view, asked, list(hits) if is_good else [], allowed if is_filtered else None)
             notes = self._notes(view, query)
-        if not is_good:
+        if is_filtered and not allowed.any():
+            notes.append(f"{NO_GOOD_MATCH}: no turn passes the filters")
+        elif not is_good:
             notes.append(f"{NO_GOOD_MATCH}: these turns are only the nearest" if hits else NO_GOOD_MATCH)
         return SearchResult(pages, list(hits.values()), notes)
 
@@ -68,10 +70,9 @@ class Searcher:
         return notes
 
 
-def look(view: View, text: str, allowed: Mask, count: int) -> tuple[Query, Scores, Candidates]:
-    """The query as it is understood, its keyword score for each row of the pages, and the turns that may answer it."""
+def look(view: View, text: str, allowed: Mask, count: int) -> tuple[Query, Candidates]:
+    """The query as it is understood, and the turns that may answer it."""
     # A byte that the terminal could not decode arrives as half a character, which nothing else accepts.
     text = text[:QUERY_CHARACTERS].encode(errors="replace").decode()
     query = read_query(text, view)
-    claims = keyword_scores([view.pages.matches(term) for term in query.page_terms], len(view.pages))
-    return query, claims, find_candidates(view, query, allowed, count, claims)
+    return query, find_candidates(view, query, allowed, count)

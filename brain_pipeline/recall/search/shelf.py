@@ -6,7 +6,7 @@ document that a crash or a race hides from a reader is simply one that is not in
 
 import os
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from brain_pipeline.recall.search.segment import Document, Segment
 # Raise this when the arrays or the way they are made change: segments of another layout are rebuilt.
 _LAYOUT = "v3"
 # Segments are merged up to this many bytes, which bounds the time and memory of any one write.
-SEGMENT_BYTES = 48_000_000
+_SEGMENT_BYTES = 64_000_000
 
 
 class Shelf:
@@ -46,7 +46,7 @@ class Shelf:
         total = sum(map(size, documents))
         for name, segment in reversed(self.segments.items()):
             held = sum(map(size, segment.documents))
-            if held > 2 * total or held + total > SEGMENT_BYTES:
+            if held > 2 * total or held + total > _SEGMENT_BYTES:
                 break
             merged.append(name)
             total += held
@@ -101,6 +101,21 @@ def page_shelf(user: User) -> Shelf:
     return Shelf(user.derived / "search" / "pages")
 
 
+def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """A segment's worth at a time, so that memory stays flat and a crash loses little work."""
+    batch: list[Document] = []
+    held = 0
+    for document in documents:
+        batch.append(document)
+        held += size(document)
+        if held >= _SEGMENT_BYTES:
+            yield batch
+            batch, held = [], 0
+    if batch:
+        yield batch
+
+
 def size(document: Document) -> int:
+    """About the bytes that it takes to write, given that its terms are sorted into postings."""
     content = document.content
-    return content.rows.nbytes + content.terms.nbytes + content.vectors.nbytes + content.signs.nbytes
+    return content.rows.nbytes + 4 * content.terms.nbytes + content.vectors.nbytes + content.signs.nbytes

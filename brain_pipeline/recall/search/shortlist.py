@@ -48,13 +48,12 @@ class Shortlist:
         return found
 
 
-def shortlist(view: View, query: Query, allowed: Mask, count: int, pages: Scores) -> Shortlist:
-    """`pages` has the keyword score of each row of the pages."""
+def shortlist(view: View, query: Query, allowed: Mask, count: int) -> Shortlist:
     turns = view.turns
     keywords = keyword_scores(query.matches, len(turns))
     cosines = turns.similarities(query.meaning.vector) if query.meaning else np.zeros(len(turns), np.float32)
     summaries = keywords[turns.starts[1:] - 1][turns.owner]
-    claims, subjects = _through_wiki(view, pages)
+    claims, subjects = _through_wiki(view, query.page_scores)
     has_meaning = view.searchable & turns.embedded & (query.meaning is not None)
     own = standard(keywords, view.searchable) + 1.5 * standard(cosines, has_meaning)
     rough = own - (turns.kind != Kind.PERSON) * np.float32(1 if query.asks_assistant else 4)
@@ -77,6 +76,7 @@ def shortlist(view: View, query: Query, allowed: Mask, count: int, pages: Scores
         best(rough, allowed & related, max(count, CANDIDATES)),
         best(keywords, allowed & matched, _EXTRA_CANDIDATES),
     ]
+    chosen += [rows[allowed[rows]] for rows in (query.matches[place].rows for place in query.rare_identifiers)]
     if query.asks_advice:
         chosen.append(best(own, allowed & related & (turns.traits & Trait.STANDING.value > 0), _EXTRA_CANDIDATES))
     rows = distinct(np.concatenate(chosen))

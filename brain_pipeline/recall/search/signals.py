@@ -14,8 +14,6 @@ from brain_pipeline.recall.search.shortlist import Shortlist, said_then, shortli
 from brain_pipeline.recall.search.terms import FIRST_KEYWORD, Terms
 from brain_pipeline.recall.search.view import View
 
-# An identifier that more turns have than this is a subject like any other.
-_RARE_TURNS = 10
 # The cosine that a word's being there stands for, even beyond the part of the turn that was embedded.
 _SAME_WORD = 0.6
 # A good match has this share of the keywords, or this sum of its own cosine and its tokens'.
@@ -38,10 +36,9 @@ class Candidates:
     has_good_match: bool
 
 
-def find_candidates(view: View, query: Query, allowed: Mask, count: int, claims: Scores) -> Candidates:
-    """`claims` has the keyword score of each row of the pages."""
+def find_candidates(view: View, query: Query, allowed: Mask, count: int) -> Candidates:
     turns = view.turns
-    short = shortlist(view, query, allowed, count, claims)
+    short = shortlist(view, query, allowed, count)
     rows = short.rows
     embedded = turns.embedded[rows] & (query.meaning is not None)
     if not len(rows):
@@ -72,14 +69,9 @@ def _strengths(query: Query, rows: Numbers) -> Scores:
 
 
 def _exact(turns: Corpus, query: Query, rows: Numbers, present: Mask) -> Mask:
-    rare = [
-        place
-        for place, term in enumerate(query.terms)
-        if term in query.identifiers and len(query.matches[place].rows) <= _RARE_TURNS
-    ]
-    exact: Mask = present[rare].sum(axis=0) > 0
+    exact: Mask = present[query.rare_identifiers].sum(axis=0) > 0
     # One ordinary word is a topic, and turns that put it otherwise may be the better ones.
-    if query.terms and (len(query.sequence) > 1 or query.identifiers):
+    if query.terms and (len(query.sequence) > 1 or query.has_identifier):
         for place in np.flatnonzero(present.all(axis=0)).tolist():
             exact[place] |= query.sequence.tobytes() in turns.runs("terms", rows[place : place + 1])[0].tobytes()
     return exact
@@ -96,7 +88,7 @@ def _turn_signals(view: View, query: Query, short: Shortlist) -> Signals:
     by_first_named = view.speaker[rows].astype(np.int64) == (query.speakers[0] if query.speakers else -1)
 
     def has(trait: Trait) -> Mask:
-        return np.not_equal(turns.traits[rows] & trait.value, 0)
+        return np.array(turns.traits[rows] & trait.value, np.bool_)
 
     signals = {
         "not_a_person": ~by_person,

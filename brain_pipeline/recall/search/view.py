@@ -58,16 +58,17 @@ class View:
             self._places[session] = {each: row for row, each in enumerate(ids, int(self.turns.starts[number]))}
         return self._places[session].get(turn)
 
-    def claims(self, row: int) -> list[CitingClaim]:
-        """The claims that cite a turn."""
+    def citing(self, row: int) -> list[int]:
+        """The rows of the claims that cite a turn."""
         first, end = self.cited_turns.searchsorted([row, row + 1])
-        found = []
-        for claim in self.citing_claims[first:end].tolist():
-            number = self.pages.owner[claim]
-            page = self.pages.documents[number]
-            text, superseded, *_ = page.details["claims"][claim - self.pages.starts[number] - 1]
-            found.append(CitingClaim(page.id, text, superseded))
-        return found
+        claims: list[int] = self.citing_claims[first:end].tolist()
+        return claims
+
+    def claim(self, row: int) -> CitingClaim:
+        number = self.pages.owner[row]
+        page = self.pages.documents[number]
+        text, superseded, *_ = page.details["claims"][row - self.pages.starts[number] - 1]
+        return CitingClaim(page.id, text, superseded)
 
     def allowed(self, filters: Filters) -> Mask:
         """The turns that pass the filters. An undated turn passes no filter by date."""
@@ -86,20 +87,17 @@ class View:
 
     def _link_claims(self) -> None:
         citations: set[tuple[int, int]] = set()
-        # For the row of a superseded turn, that of the turn which replaced it.
-        self.successors: dict[int, int] = {}
+        # For the row of each claim in History, that of the turn which replaced it, where the page shows which.
+        self.successors: dict[int, int | None] = {}
         heads = {link_key(page_name(path)): int(self.pages.starts[n]) for path, n in self.pages.numbers.items()}
         links: list[tuple[int, int]] = []
         for number in self.pages.numbers.values():
             claims = self.pages.documents[number].details["claims"]
-            for claim, (_, _, turns, successor, names) in enumerate(claims, int(self.pages.starts[number]) + 1):
+            for claim, (_, retired, turns, successor, names) in enumerate(claims, int(self.pages.starts[number]) + 1):
                 links += [(claim, heads[name]) for name in names if name in heads]
-                later = self.row(*successor) if successor else None
-                for turn in turns:
-                    if (row := self.row(*turn)) is not None:
-                        citations.add((row, claim))
-                        if later is not None and later != row:
-                            self.successors[row] = later
+                citations.update((row, claim) for turn in turns if (row := self.row(*turn)) is not None)
+                if retired:
+                    self.successors[claim] = self.row(*successor) if successor else None
         # Pairs of rows, in the order of the turns.
         self.cited_turns, self.citing_claims = _columns(sorted(citations))
         self.linking_claims, self.linked_heads = _columns(links)

@@ -187,6 +187,20 @@ def test_a_superseded_turn_is_marked_and_follows_its_successor_unless_the_past_i
         index_pages(user)
 
 
+def test_the_rest_of_a_partly_superseded_turn_still_stands(user, no_model):
+    old = session("old", "Standup is at nine. Please use British spelling.", day="2026-04-01")
+
+    class FirstSentenceEditor(RetiringEditor):
+        def extract(self, sessions):
+            return [replace(fact, text=fact.text.partition(". ")[0]) for fact in super().extract(sessions)]
+
+    dream(user, old, editor=FirstSentenceEditor())
+    dream(user, session("new", "Standup moved to ten.", day="2026-05-01"), editor=FirstSentenceEditor())
+    searcher = Searcher(user)
+    assert [(hit.session, hit.superseded) for hit in searcher.search("spelling").hits] == [("old", False)]
+    assert [(hit.session, hit.superseded) for hit in searcher.search("nine").hits] == [("new", False), ("old", True)]
+
+
 def test_pages_are_listed_and_obey_the_filters(user, either_way):
     dream(user, session("a", "Gauges arrive in June.", project="tides"), session("b", "Violin lessons start soon."))
     searcher = searcher_of(user)
