@@ -15,6 +15,8 @@ from brain_pipeline.wiki.published import published_commit
 # large as all that went before, so the number of commits grows with the logarithm of the import.
 FIRST_BATCH_CHARACTERS = 1_000_000
 LARGEST_BATCH_CHARACTERS = 16_000_000
+# Short turns are mostly a person's own words, which cost far more to read than long replies do.
+TURN_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def orient(user: User, recipe: str, *, batched: bool = False) -> Orientation:
     unread = (info for info in catalogue if not read_by_agent(seen[info.id], info.digest))
     pending = [info for info in unread if seen[info.id] != keys[info.id]]
     pending.sort(key=lambda info: (info.updated_at or "", info.id), reverse=True)
-    done = sum(info.characters for info in catalogue) - sum(info.characters for info in pending)
+    done = sum(map(_weight, catalogue)) - sum(map(_weight, pending))
     size = _batch_size(pending, done) if batched else len(pending)
     batch = [info.id for info in pending[:size]]
     return Orientation(
@@ -71,10 +73,14 @@ def orient(user: User, recipe: str, *, batched: bool = False) -> Orientation:
     )
 
 
+def _weight(info: SessionInfo) -> int:
+    return info.characters + TURN_CHARACTERS * info.turns
+
+
 def _batch_size(pending: list[SessionInfo], characters_done: int) -> int:
     room = min(max(FIRST_BATCH_CHARACTERS, characters_done), LARGEST_BATCH_CHARACTERS)
     for taken, info in enumerate(pending):
-        room -= info.characters
+        room -= _weight(info)
         if room < 0:
             return max(taken, 1)
     return len(pending)

@@ -66,7 +66,7 @@ def test_the_cursor_moves_only_when_a_stage_is_published(user):
 
 
 def test_a_large_import_is_published_in_batches_newest_first(user, monkeypatch):
-    monkeypatch.setattr(orient_module, "FIRST_BATCH_CHARACTERS", 25)
+    monkeypatch.setattr(orient_module, "FIRST_BATCH_CHARACTERS", 500)
     store(user, *(session(f"s{day}", f"Day{day} went.", day=f"2026-03-0{day}") for day in range(1, 8)))
     batches = []
     while (run := Dream(user, FirstWordEditor(), batched=True)).publish():
