@@ -17,13 +17,13 @@ def supersedes(new: Stance, old: Stance) -> bool:
         return False
     if shared := new.attributes.keys() & old.attributes.keys():
         return any(_differs(key[1], new, old.attributes[key], new.attributes[key]) for key in shared)
-    if (new.people != old.people and new.is_own != old.is_own) or _contrast(new, old):
+    if new.people != old.people and new.is_own != old.is_own:
         return False
     if old.is_aside or len(new.words) > _LONGEST:
         return False
     if _gives_up(new, old):
         return True
-    if len(old.words - new.words - old.names) > _MOST_LOST:
+    if _contrast(new, old) or len(old.words - new.words - old.names) > _MOST_LOST:
         return False
     if valued := [clause for clause in old.clauses if clause.values]:
         # A statement goes to History whole, so none of its values may still hold.

@@ -15,7 +15,7 @@ _QUESTION = (
     r"(?:you|u|i|we|it|that|this|there|they|he|she|the|my|these|someone|anyone)\b"
     r"|(?:can't (?:we|you)|what|how|why)(?:'?s|'re|'d)?\b(?! (?:i|we)\b)"
     r"|(?:where|who|when|which \w+|which) (?:should|would|do|can) (?:i|we|you)\b"
-    r"|any (?:\w+ )?(?:tips|ideas?|advice|thoughts|suggest))"
+    r"|any (?:good|(?:\w+ )?(?:tips|ideas?|advice|thoughts|suggest|recommend)))"
 )
 _ORDER = rf"{any_of(listed('orders'))} (?:me|us|it|that|this|the|an?|my|him|her|them|you|if|some|out|\w+ me)\b"
 _GIVEN = (
@@ -67,7 +67,8 @@ _PLAIN_OPENER = r"(?:and|but|so(?! far| much| many)|also|oh|yeah|yep|btw|fyi|ok|
 _FRAME = (
     r"(?:i )?(?:just )?wanted to (?:let you know|tell you|share|mention)(?: that)?(?= (?:i|we|my)\b)"
     r"|(?:please )?(?:remember|note|add|don't (?:let me )?forget)(?: that| (?=the |my |i |we ))|as i (?:said|mentioned)"
-    r"|(?:[\w' ]{0,40} )?since (?:we (?:last )?(?:spoke|talked|chatted)(?: last)?|(?:our|the) last (?:chat|talk|call|convo\w*))(?:,| ?[-–—]| (?=i))"
+    r"|(?:[\w' ]{0,40} )?since (?:we (?:last )?(?:spoke|talked|chatted)(?: last)?"
+    r"|(?:our|the) last (?:chat|talk|call|convo\w*))(?:,| ?[-–—]| (?=i))"
     r"|just wanted to [\w' ]{5,60}[-–—:] ?(?=i)|(?:hope|glad) [^,.!-]{3,30}[,-]|mention [\w ]{3,20},|i mean,?(?= i)"
     r"|speaking of which|in (?:other|better) news|given that(?= i)"
 )

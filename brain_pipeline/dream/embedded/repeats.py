@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from brain_pipeline.dream.embedded.entries import Entry
 from brain_pipeline.dream.embedded.filed import Filed, day_of, said, speaker_of
-from brain_pipeline.dream.embedded.words import specifics, terms, tokens
+from brain_pipeline.dream.embedded.words import specifics, stem, terms, tokens
 
 _DENIAL = re.compile(r"(?i)\b(?:not|no|never|without|quit|stopped|used to|over|than|instead)\b|n['’]t\b")
+# Bland words that still turn a statement round.
+_STANCES = frozenset(map(stem, "love like enjoy want plan hope start stop keep good bad best".split()))
 _FIGURE = re.compile(r"\d[\d.,:-]*\d|\d")
 # The share of the claim's telling words that a repeat must have too.
 _OVERLAP = 0.25
@@ -19,20 +21,21 @@ _REACH = 200
 @dataclass(frozen=True, slots=True)
 class _Gist:
     speaker: str
-    # The word after each "not" or "rather than", since "tea, not coffee" and "coffee, not tea" share all the rest.
+    # The word after each "not" or "rather than".
     denied: tuple[str, ...]
-    words: frozenset[str]
+    # Its telling words in their order, since "Ann owes Bo" is not "Bo owes Ann".
+    words: tuple[str, ...]
     everything: frozenset[str]
     figures: frozenset[str]
 
 
 def _gist(text: str, speaker: str) -> _Gist:
-    everything = frozenset(terms(text) or tokens(text))
     after = (tokens(text[match.end() : match.end() + 40]) for match in _DENIAL.finditer(text))
     denied = tuple(next((word for word in words if terms(word)), "") for words in after)
-    return _Gist(
-        speaker, denied, frozenset(specifics(text)) or everything, everything, frozenset(_FIGURE.findall(text))
-    )
+    stems = list(dict.fromkeys(map(stem, tokens(text))))
+    telling = specifics(text) | _STANCES
+    words = tuple(word for word in stems if word in telling) or tuple(stems)
+    return _Gist(speaker, denied, words, frozenset(terms(text) or stems), frozenset(_FIGURE.findall(text)))
 
 
 class Repeats:
@@ -52,7 +55,8 @@ class Repeats:
             # Much the same words on another day may tell of another occasion.
             is_undated_event = entry.label == "event" and not gist.figures and gist != other
             is_other_occasion = is_undated_event and day_of(filed.claim) != entry.fact.said_on
-            if _adds_nothing(gist, other) and not is_other_occasion and not filed.is_owners:
+            is_exact = gist.everything <= other.everything or not entry.is_remembered
+            if is_exact and _adds_nothing(gist, other) and not is_other_occasion and not filed.is_owners:
                 yield filed
 
 
@@ -61,4 +65,5 @@ def _adds_nothing(new: _Gist, old: _Gist) -> bool:
         return False
     if len(new.words) < 3:
         return new.everything == old.everything
-    return new.words <= old.everything and len(new.words) >= _OVERLAP * len(old.words)
+    remaining = iter(old.words)
+    return all(word in remaining for word in new.words) and len(new.words) >= _OVERLAP * len(old.words)

@@ -49,7 +49,7 @@ class Passage:
 
 def of_person(turn: Turn, listeners: Sequence[str], embedder: Embedder | None) -> Iterator[Passage]:
     for statement in statements(turn.text, listeners):
-        if len(tokens(statement.text)) > 1 or is_foreign(statement.text):
+        if len(words := tokens(statement.text)) > 1 or is_foreign(statement.text) or (words and words[0][0].isdigit()):
             yield _judged(turn, statement, embedder)
 
 

@@ -1,0 +1,88 @@
+import pytest
+
+from brain_pipeline.dream.embedded import editor as editor_module
+from brain_pipeline.dream.embedded.editor import EmbeddedEditor
+from brain_pipeline.sessions.scope import Scope, save_scope
+from tests.support import session
+
+
+@pytest.fixture(params=["embedded", "lexical"])
+def editor(request, user, monkeypatch):
+    if request.param == "lexical":
+        monkeypatch.setattr(editor_module, "load_embedder", lambda *_, **__: None)
+    return EmbeddedEditor(user)
+
+
+def read(editor, *texts, **fields):
+    return [fact.text for fact in editor.extract([session("s1", *texts, **fields)])]
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("I'm 41 and live in Ghent, can you suggest a bike?", "I'm 41 and live in Ghent."),
+        ("Any good knives, considering I'm a chef at Luna Verde?", "I'm a chef at Luna Verde."),
+        ("Thanks! Always answer in metric units.", "Always answer in metric units."),
+        ("I sold my car last Friday. What now?", "I sold my car last Friday [2026-02-27]."),
+        ("Vivo en Valencia con mi hermana.", "Vivo en Valencia con mi hermana."),
+        ("私は京都で看護師をしています。", "私は京都で看護師をしています。"),
+    ],
+)
+def test_a_statement_is_kept_whole_without_the_request_around_it(editor, said, kept):
+    assert read(editor, said) == [kept]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Morning! How are you today?",
+        "make the heading bigger",
+        "Suppose I moved to Oslo and worked at a bakery there.",
+        "Proofread this:\nI live in Leeds and I work at Harbour Bank as a teller.",
+        "```\nI am a nurse in Dublin since 2019\n```",
+        "> I live in Lima with my wife Rosa.",
+        "¿Dónde puedo comprar un billete de tren?",
+    ],
+)
+def test_small_talk_requests_make_believe_and_pasted_text_are_left_out(editor, said):
+    assert read(editor, said) == []
+
+
+@pytest.mark.parametrize("role", ["assistant", "tool", "context"])
+def test_only_a_person_states_their_facts(editor, role):
+    assert read(editor, "hi", (role, "I live in Ghent and I always want answers in Dutch."), project="/src/a") == []
+
+
+def test_an_assistants_report_counts_only_where_it_did_the_work(editor):
+    turns = ["fix it", ("assistant", "I added a unique index on `orders.number`, and the duplicate tests now pass.")]
+    assert [fact.role for fact in editor.extract([session("s1", *turns, project="/src/shop")])] == ["assistant"]
+    assert read(editor, *turns) == []
+
+
+def test_what_is_told_to_remember_is_always_kept(editor):
+    assert read(editor, "blue door, ask twice?", source="remember") == ["Blue door, ask twice?"]
+
+
+def test_a_bare_answer_keeps_its_question(editor):
+    assert read(editor, ("assistant", "What is your budget?"), "£9,000") == ["Asked “What is your budget?”: £9,000."]
+
+
+def test_a_favoured_topic_is_kept_more_readily_and_changes_the_recipe(user):
+    said = "Sourdough needs a warm kitchen and a lot of patience."
+    plain = EmbeddedEditor(user)
+    save_scope(user, Scope(favour=("sourdough",)))
+    keen = EmbeddedEditor(user)
+    assert (read(plain, said), read(keen, said), plain.recipe == keen.recipe) == ([], [said], False)
+
+
+def test_the_recipe_says_whether_the_model_was_there(user, monkeypatch):
+    with_model = EmbeddedEditor(user).recipe
+    monkeypatch.setattr(editor_module, "load_embedder", lambda *_, **__: None)
+    assert EmbeddedEditor(user).recipe != with_model
+
+
+def test_a_summary_says_how_the_session_began_and_ended(editor):
+    turns = ["Why does the invoice export time out?", ("assistant", "The export query lacked an index on customers.")]
+    [summary] = editor.summarise([session("s1", *turns)])
+    assert "invoice export" in summary.title
+    assert summary.text.index("time out") < summary.text.index("lacked an index")
