@@ -7,6 +7,7 @@ from functools import cached_property
 from brain_pipeline.connectors.allowed import has_connectors
 from brain_pipeline.dream.agent_cursor import turns_read
 from brain_pipeline.dream.editor import Editor, Metered, Update
+from brain_pipeline.dream.fallback import quote_if_disputed
 from brain_pipeline.dream.orient import Orientation, orient
 from brain_pipeline.dream.records import file_records
 from brain_pipeline.dream.retract import retract
@@ -78,6 +79,8 @@ class Dream:
             self._edit(draft)
         file_records(self.user, draft, orientation.today)
         files = draft.files()
+        if not isinstance(self.editor, Metered):
+            files = quote_if_disputed(self.user, files, before)
         self._is_idle = not orientation.inputs and files == before
         if self._is_idle:
             discard_stage(self.user.stages / _STAGE_NAME)

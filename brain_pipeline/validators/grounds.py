@@ -28,7 +28,7 @@ _NOT_ENGLISH = frozenset(
     "ve yang dan saya".split()
 )
 # What may stand around a quote without saying anything of its own.
-_FRAME = frozenset("the user assistant said says wrote asked answered replied undated on".split())
+_FRAME = frozenset("the user assistant said says wrote asked told answered replied undated on".split())
 _DATE = re.compile(r"\[[a-z ]{0,20}\d{4}(?:-\d\d){0,2}\]|\b\d{4}-\d\d(?:-\d\d)?\b")
 _NEGATED_END = re.compile(r"(?i)(?:\b(?:not|never|no|cannot)|n['’]t)(?: \w+){0,3} $")
 _OPENS_QUOTATION = re.compile(r"""["“„«「]|```|(?:^|\s)['‘>]""")

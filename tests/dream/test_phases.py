@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 from brain_pipeline.dream import orient as orient_module
 from brain_pipeline.dream.orient import orient
@@ -54,6 +55,15 @@ def test_a_chat_without_an_id_that_grows_leaves_one_transcript_and_one_citation(
     assert len(list((user.sessions / "transcripts").iterdir())) == 1
     assert [len(claim.sources) for page in Published(user).pages() for claim in page.claims] == [1, 1]
     assert check_checkout(user) == []
+
+
+def test_a_line_that_strays_from_its_quote_is_cut_down_to_it_and_holds_up_nothing(user):
+    class Embellisher(FirstWordEditor):
+        def extract(self, sessions):
+            return [replace(fact, text=fact.text.replace("roof", "12 roofs")) for fact in super().extract(sessions)]
+
+    dream(user, FIRST, editor=Embellisher())
+    assert claims(user) == ["Bees live on the roof. (2026-03-01)", "Wasps came."]
 
 
 def test_the_cursor_moves_only_when_a_stage_is_published(user):
