@@ -71,13 +71,17 @@ def _say_preview(found: "Forgetting") -> None:
         say(f"… and {len(found.turns) - _TURNS_SHOWN:,} more; --json lists them all")
     if found.pages:
         say(f"Pages: {', '.join(found.pages)}")
-    say(f"This covers {_extent(found)}." if found.covers_anything else "Nothing matches.")
+    if found.remaining:
+        say(f"No turn or page holds it, but the history or other files do: {', '.join(found.remaining)}")
+    else:
+        say(f"This covers {_extent(found)}." if found.covers_anything else "Nothing matches.")
     _say_partial(found)
 
 
 def _say_done(done: "Forgetting") -> None:
     if done.erased:
-        say(f"Erased {_extent(done)}." + ("" if done.remaining else " A search of every file finds no trace."))
+        but = ", but for your own entry in `brain scope`" if done.named_in_scope else ""
+        say(f"Erased {_extent(done)}." + ("" if done.remaining else f" A search of every file finds no trace{but}."))
         say(done.out_of_reach)
     else:
         say("Nothing matches, so nothing was erased.")
@@ -124,7 +128,12 @@ def scope(brain: Brain, as_json: bool, remove: bool, **given: tuple[str, ...]) -
 def revert(brain: Brain, as_json: bool, entry: str | None) -> None:
     """Undo the last Dream, or the ENTRY of `brain log`. What it learned is not learned again."""
     done = brain.revert(entry)
-    say_json(done) if as_json else say(f"Reverted: {counted(len(done.pages), 'page')} changed.")
+    if as_json:
+        say_json(done)
+    elif done.pages:
+        say(f"Reverted: {counted(len(done.pages), 'page')} changed.")
+    else:
+        say("Nothing of that entry is left to undo. To go further back, name an earlier one from `brain log`.")
 
 
 @command

@@ -14,8 +14,8 @@ from brain_pipeline.wiki.page import CHANGELOG, INDEX
 
 # What knows how to drop single sessions. Anything else under `derived/` is a cache, and is deleted whole.
 _PURGED_IN_PLACE = {"work.db", "search", "tables"}
-# Replies that were paid for.
-_KEPT_BY_REBUILD = {"model-cache"}
+# Replies that were paid for, and the replay's fixed questions and past results.
+_KEPT_BY_REBUILD = {"model-cache", "evals"}
 
 
 def refresh_derived(user: User) -> None:

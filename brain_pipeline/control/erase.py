@@ -9,7 +9,7 @@ from brain_pipeline.gate.scrub import Traces
 from brain_pipeline.sessions import intake
 from brain_pipeline.sessions.deletions import Deletions
 from brain_pipeline.sessions.model import Session
-from brain_pipeline.sessions.phrases import telling_words, words
+from brain_pipeline.sessions.phrases import Phrases, telling_words, words
 from brain_pipeline.sessions.store import Store
 
 # How many erased turns are looked for afterwards, and by how much of their text.
@@ -22,6 +22,11 @@ class Erased:
     traces: Traces
     samples: list[str]
 
+    @property
+    def needles(self) -> list[str]:
+        """What no file may hold afterwards."""
+        return [*filter(None, [self.traces.phrase]), *self.samples]
+
 
 def erase_turns(store: Store, request: Request, selection: Selection) -> Erased:
     """Log the deletion, then put every stored session through that log, just as a new import of it would be.
@@ -30,6 +35,7 @@ def erase_turns(store: Store, request: Request, selection: Selection) -> Erased:
     """
     deletions = Deletions(store.db)
     deletions.add(selection.keys, len(selection.turns), *request.days)
+    phrases = Phrases([request.phrase or ""], partial=request.partial)
     lost_texts: list[str] = []
     lost_in_session: dict[str, frozenset[str]] = {}
     kept_words: set[str] = set()
@@ -38,6 +44,10 @@ def erase_turns(store: Store, request: Request, selection: Selection) -> Erased:
         left = deletions.admit(session)
         kept = set(_texts(left)) if left else set()
         session_words = words(" ".join(kept))
+        if left and session.project and not left.project:
+            # The path goes for one name in it. Its other folders still name the project's pages.
+            folders = re.split(r"[/\\]", session.project)
+            session_words |= words(" ".join(folder for folder in folders if not phrases.found_in(folder)))
         kept_words |= session_words
         if left != session:
             lost = [text for text in _texts(session) if text not in kept]
@@ -48,9 +58,8 @@ def erase_turns(store: Store, request: Request, selection: Selection) -> Erased:
     intake.refresh(store, [])
     lost_text = "\n".join(lost_texts)
     lost_words = frozenset(telling_words(lost_text) - kept_words)
-    traces = Traces(
-        request.phrase, request.partial, lost_words, frozenset(_names(lost_text) - kept_words), lost_in_session
-    )
+    lost_names = frozenset(_names(lost_text) - kept_words)
+    traces = Traces(request.needle, request.partial, lost_words, lost_names, lost_in_session, request.everything)
     samples = (match[0].strip() for text in lost_texts for match in _SAMPLE.finditer(text))
     return Erased(traces, [sample for sample in samples if words(sample) & lost_words][:_SAMPLES])
 

@@ -1,7 +1,7 @@
 """`brain forget`: erase turns and all that came of them, for good."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 
 import orjson
@@ -11,23 +11,31 @@ from brain_pipeline.connectors.access import unlist, unstored_records
 from brain_pipeline.control.derived import purge_derived
 from brain_pipeline.control.erase import Erased, erase_turns
 from brain_pipeline.control.selection import Request, Selection, keep_out, select
-from brain_pipeline.control.verify import files_holding, holds
+from brain_pipeline.control.verify import Search, files_holding
+from brain_pipeline.dream.gather import standing_sources
+from brain_pipeline.dream.queue import queued
+from brain_pipeline.errors import BrainError
 from brain_pipeline.files import write_atomically
-from brain_pipeline.gate.edits import take_edits
+from brain_pipeline.gate.edits import OFF_BRANCH, take_edits
+from brain_pipeline.gate.own_words import without_stamps
 from brain_pipeline.gate.rewrite import rewrite_history
 from brain_pipeline.gate.scrub import Scrubber
 from brain_pipeline.home import User
 from brain_pipeline.sessions.database import transaction
 from brain_pipeline.sessions.deletions import forget_epoch
 from brain_pipeline.sessions.discovery import unwatch, watched
+from brain_pipeline.sessions.file_cache import FileCache
 from brain_pipeline.sessions.ingest import ingest
 from brain_pipeline.sessions.ledger import Ledger
 from brain_pipeline.sessions.phrases import Phrases
+from brain_pipeline.sessions.scope import scope_path
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.sessions.uri import parse_uri, turn_uri
+from brain_pipeline.sessions.walk import FoundFile, walk
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.markup import contains_quote
 from brain_pipeline.wiki.published import Published
+from brain_pipeline.wiki.repository import is_off_branch
 
 OUT_OF_REACH = (
     "Out of Brain's reach: your original files, clones of the wiki, backups, working sets until they are refreshed, "
@@ -53,13 +61,15 @@ class Forgetting:
     # Turns that hold the text only inside a longer word, and are left alone.
     partial_matches: int = 0
     erased: bool = False
-    # Files in which the check afterwards still found the text.
+    # Files in which the check afterwards still found the text. In a preview: those that hold it though no turn does.
     remaining: list[str] = field(default_factory=list)
+    # Whether an entry of `brain scope` names the text. It stays, since it may be what keeps the text out.
+    named_in_scope: bool = False
     out_of_reach: str = OUT_OF_REACH
 
     @property
     def covers_anything(self) -> bool:
-        return bool(self.sessions or self.pages)
+        return bool(self.sessions or self.pages or self.remaining)
 
 
 @dataclass(frozen=True)
@@ -68,7 +78,6 @@ class _Unfinished:
 
     epoch: int
     erased: Erased
-    everything: bool
 
 
 def preview(user: User, request: Request) -> Forgetting:
@@ -83,19 +92,19 @@ def forget(user: User, request: Request) -> Forgetting:
         _take_in(user)
         forgetting, selection = _describe(user, request)
         selection.keys |= keep_out(unstored_records(user), request)
-        needles = [request.phrase] if request.phrase else []
-        # Text that no turn or page holds any more may still be in the history or a cache.
-        if not (forgetting.covers_anything or selection.keys or request.everything or any(request.days)) and not (
-            needles and files_holding(user, needles, partial=request.partial)
-        ):
+        if not (forgetting.covers_anything or selection.keys or request.everything or any(request.days)):
             return forgetting
         epoch = forget_epoch(user) + 1
         with Store(user) as store, transaction(store.db):
-            unfinished = _Unfinished(epoch, erase_turns(store, request, selection), request.everything)
+            unfinished = _Unfinished(epoch, erase_turns(store, request, selection))
             write_atomically(user.forgetting, orjson.dumps(unfinished, default=list), durable=True)
         _finish(user, unfinished)
-        remaining = files_holding(user, needles + unfinished.erased.samples, partial=request.partial)
-    return replace(forgetting, erased=True, remaining=list(map(str, remaining)))
+        return _searched(user, replace(forgetting, erased=True), unfinished.erased.needles, request)
+
+
+def _searched(user: User, forgetting: Forgetting, needles: list[str], request: Request) -> Forgetting:
+    found, scope = files_holding(user, needles, partial=request.partial), scope_path(user)
+    return replace(forgetting, remaining=[str(path) for path in found if path != scope], named_in_scope=scope in found)
 
 
 def finish_forgetting(user: User) -> None:
@@ -118,9 +127,11 @@ def _exclusive(user: User) -> Iterator[None]:
 
 
 def _take_in(user: User) -> None:
-    """What waits in the inbox, or was typed into the wiki, can only be forgotten once it is stored."""
+    """What waits for the next Dream, or was typed into the wiki, can only be forgotten once it is stored."""
+    if is_off_branch(user):
+        raise BrainError(OFF_BRANCH)
     if user.exists():
-        ingest(user, [user.inbox] if user.inbox.exists() else [])
+        ingest(user, standing_sources(user))
         take_edits(user)
 
 
@@ -131,22 +142,35 @@ def _describe(user: User, request: Request) -> tuple[Forgetting, Selection]:
         selection = select(store, wiki, request)
         wider = select(store, wiki, replace(request, partial=True)) if request.match else selection
     turns = [Excerpt(turn_uri(session, turn.id), turn.role, turn.text) for session, turn in selection.turns]
-    uris, phrases = {turn.uri for turn in turns}, Phrases([request.phrase or ""], partial=request.partial)
-    pages = [path for path in wiki.pages if not uris.isdisjoint(files[path].split()) or phrases.found_in(files[path])]
-    return Forgetting(turns, len(selection.sessions), pages, len(wider.turns) - len(turns)), selection
+    uris, phrases = {turn.uri for turn in turns}, Phrases([request.needle or ""], partial=request.partial)
+    pages = [
+        path
+        for path in wiki.pages
+        if request.everything
+        or not uris.isdisjoint(files[path].split())
+        or phrases.found_in(without_stamps(files[path]))
+    ]
+    forgetting = Forgetting(turns, len(selection.sessions), pages, len(wider.turns) - len(turns))
+    if request.needle and not forgetting.covers_anything:
+        # Text that no turn or page holds any more may still be in the history or a cache.
+        forgetting = _searched(user, forgetting, [request.needle], request)
+    return forgetting, selection
 
 
 def _finish(user: User, unfinished: _Unfinished) -> None:
     """Every step may be repeated."""
     traces = unfinished.erased.traces
-    unwatch(user, [path for path in watched(user) if unfinished.everything or traces.phrases.found_in(str(path))])
-    unlist(user, None if unfinished.everything else traces.phrases)
-    _empty_inbox(user, unfinished)
+    unwatch(user, [path for path in watched(user) if traces.everything or traces.phrases.found_in(str(path))])
+    for entry, transcript in queued(user).items():
+        if traces.everything or traces.phrases.found_in(str(transcript)):
+            entry.unlink(missing_ok=True)
+    unlist(user, None if traces.everything else traces.phrases)
+    _empty_inbox(user, unfinished.erased)
     with Store(user) as store, Ledger(user) as ledger:
         ledger.allow([(uri, quote) for uri, quote in ledger.suppressed() if not _still_said(store, uri, quote)])
         weakened = rewrite_history(user, Scrubber(store, traces))
-        if unfinished.everything:
-            (user.path / "scope.toml").unlink(missing_ok=True)
+        if traces.everything:
+            scope_path(user).unlink(missing_ok=True)
         store.db.execute("VACUUM")
     purge_derived(user, list(traces.lost_in_session), weakened)
     user.forgetting.unlink()
@@ -157,12 +181,19 @@ def _still_said(store: Store, uri: str, quote: str) -> bool:
     return bool(session and turn and any(contains_quote(text, quote) for text in store.wordings(session, turn)))
 
 
-def _empty_inbox(user: User, unfinished: _Unfinished) -> None:
-    """Inbox files are copies of what is stored. One that could not be read stays, unless it holds forgotten text."""
-    files = [path for path in user.inbox.rglob("*") if path.is_file()]
-    traces = unfinished.erased.traces
-    needles = [*filter(None, [traces.phrase]), *unfinished.erased.samples]
-    for path in files:
-        report = ingest(user, [path])
-        if unfinished.everything or not report.failed or holds(user, path, needles, partial=traces.partial):
-            path.unlink()
+def _empty_inbox(user: User, erased: Erased) -> None:
+    """A file whose sessions are all stored is only a copy. Any other stays, unless it holds forgotten text."""
+    if not user.inbox.exists():
+        return
+    ingest(user, [user.inbox])
+    with Store(user) as store, closing(FileCache(store)) as cache:
+        tallies = [cache.get(file) for file in walk(user.home, [user.inbox]) if isinstance(file, FoundFile)]
+    copies = {tally.file.path for tally in tallies if tally and (tally.sessions or tally.skipped["forgotten"])}
+    search = Search(user, erased.needles, partial=erased.traces.partial)
+    # In reverse, a folder comes after what is in it.
+    for path in sorted(user.inbox.rglob("*"), reverse=True):
+        if path.is_file():
+            if erased.traces.everything or path in copies or search.finds(path):
+                path.unlink()
+        elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):
+            path.rmdir()

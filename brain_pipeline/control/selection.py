@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from brain_pipeline.errors import BrainError
+from brain_pipeline.gate.own_words import is_own_wording, without_stamps
 from brain_pipeline.sessions.deletions import Key, record_key, session_key, text_key, turn_keys, within
 from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.phrases import Phrases, folded, telling_words, with_echoes
@@ -14,7 +15,8 @@ from brain_pipeline.sessions.store import TURN_COLUMNS, Store
 from brain_pipeline.sessions.uri import RECORD, RECORD_SCHEME, parse_uri
 from brain_pipeline.wiki.draft import Draft
 
-_HASH = re.compile(r"[0-9a-f-]{12,}")
+# How the ids that Brain makes up begin.
+_OWN_PREFIX = re.compile(r"^(?:note-|(?:chat|edit|remember)-[0-9a-f-]+$)")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,11 @@ class Request:
     def phrase(self) -> str | None:
         """Text that must be gone from everywhere. With another condition, it may rightly stay in other places."""
         return None if any((*self.narrowing, self.since, self.until)) else self.match
+
+    @property
+    def needle(self) -> str | None:
+        """The phrase, if wherever it stands it can only have come from a person."""
+        return None if self.phrase and is_own_wording(self.phrase) else self.phrase
 
     @property
     def days(self) -> tuple[str | None, str | None]:
@@ -97,7 +104,7 @@ def select(store: Store, wiki: Draft, request: Request) -> Selection:
         if not _in_reach(session, request, session_id):
             continue
         # An id that names the text is in every address and file name, so its whole session has to go.
-        named = not request.match or phrases.found_in(_HASH.sub(" ", session.id))
+        named = not request.match or (not is_own_wording(request.match) and phrases.found_in(_label(session)))
         chosen = {
             place
             for place, turn in enumerate(session.turns)
@@ -140,6 +147,11 @@ def keep_out(records: Iterable[Session], request: Request) -> set[Key]:
         and any(within(at, request.since, request.until) for at in _times(record, turn))
         and (not request.match or phrases.found_in(turn.text, turn.speaker))
     }
+
+
+def _label(session: Session) -> str:
+    """The part of an id that a person may have chosen."""
+    return without_stamps(_OWN_PREFIX.sub("", session.id))
 
 
 def _times(session: Session, turn: Turn) -> tuple[str | None, ...]:

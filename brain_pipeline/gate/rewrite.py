@@ -3,10 +3,11 @@
 import time
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import chain, count
 
 from brain_pipeline.files import write_atomically
 from brain_pipeline.gate.checkout import Journal, update_checkout
-from brain_pipeline.gate.scrub import Scrubber
+from brain_pipeline.gate.scrub import UNFILED, Scrubber
 from brain_pipeline.gate.stage import Origin
 from brain_pipeline.home import User
 from brain_pipeline.sessions.model import now
@@ -14,7 +15,7 @@ from brain_pipeline.validators.checks import run_checks
 from brain_pipeline.wiki import changelog, frontmatter, history, markup
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.index import with_index
-from brain_pipeline.wiki.page import CHANGELOG, Page, is_page, page_name
+from brain_pipeline.wiki.page import CHANGELOG, INDEX, Page, is_page, page_name
 from brain_pipeline.wiki.published import Published, read_blobs
 from brain_pipeline.wiki.repository import Repository, commit_commands
 from brain_pipeline.wiki.tree import Tree, differing, read_tree
@@ -71,10 +72,18 @@ class _Rewriter:
 
     def _rename(self, paths: list[str], weakened: set[str]) -> dict[str, str]:
         """New paths for the pages that keep claims, but whose names tell of what is forgotten."""
-        traces, taken = self._scrubber.traces, set(map(page_name, paths))
-        free = (name for number in range(1, 2 * len(paths) + 1) if (name := f"unfiled-{number}") not in taken)
-        telling = [p for p in paths if traces.named_in(p[:-3]) or (p in weakened and traces.hinted_in(page_name(p)))]
-        return {path: f"{frontmatter.FOLDERS['concept']}/{next(free)}.md" for path in telling}
+        traces, taken = self._scrubber.traces, {markup.link_key(page_name(path)) for path in (*paths, INDEX, CHANGELOG)}
+        newest = {path: blob for change in self._changes for path, blob in change.items() if blob}
+        new_paths = {}
+        for path in paths:
+            if traces.named_in(path[:-3]) or (path in weakened and traces.hinted_in(page_name(path))):
+                page = Page(path, self._scrubbed.get((path, newest[path])) or "")
+                title = page.field("title")
+                own = [] if title in ("", UNFILED) or traces.hinted_in(title) else [markup.slug(title)]
+                name = next(name for name in chain(own, (f"unfiled-{n}" for n in count(1))) if name not in taken)
+                taken.add(name)
+                new_paths[path] = f"{frontmatter.FOLDERS.get(page.kind, frontmatter.FOLDERS['concept'])}/{name}.md"
+        return new_paths
 
     def _is_hidden(self, target: str) -> bool:
         return target.rpartition("/")[2] in self._hidden_names or self._scrubber.traces.named_in(target)

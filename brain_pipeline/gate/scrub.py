@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from urllib.parse import unquote
 
+from brain_pipeline.gate.own_words import STANDING_WORDS
 from brain_pipeline.sessions.phrases import Phrases, words
 from brain_pipeline.sessions.store import Store
-from brain_pipeline.wiki import frontmatter, markup
-from brain_pipeline.wiki.body import HISTORY, RELATED, SOURCES, Claim
+from brain_pipeline.wiki import markup
+from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.page import Page
 from brain_pipeline.wiki.source import Source
 from brain_pipeline.wiki.withdraw import say_verbatim, summarise_plainly, withdraw
 
 _DAY = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 _CITED_SESSION = re.compile(r"brain://sessions/([^#\s]+)#")
-_STANDING_WORDS = words(" ".join([HISTORY, RELATED, SOURCES, *frontmatter.FOLDERS, *frontmatter.FOLDERS.values()]))
+UNFILED = "Unfiled"
 _NEUTRAL_TITLES = {"profile": "Profile", "preferences": "Preferences"}
 
 
@@ -31,17 +32,18 @@ class Traces:
     lost_names: frozenset[str] = frozenset()
     # For each session that lost turns, the words that only those turns had in it.
     lost_in_session: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    everything: bool = False
 
     @cached_property
     def phrases(self) -> Phrases:
         return Phrases([self.phrase or ""], partial=self.partial)
 
     def named_in(self, text: str) -> bool:
-        return self.phrases.found_in(text) or bool(words(_DAY.sub(" ", text)) & self.lost_names - _STANDING_WORDS)
+        return self.phrases.found_in(text) or bool(words(_DAY.sub(" ", text)) & self.lost_names - STANDING_WORDS)
 
     def hinted_in(self, label: str) -> bool:
         """The stricter test, for titles and headings: those are short, and losing one loses no claim."""
-        return self.named_in(label) or bool(words(label) & self.lost_words - _STANDING_WORDS)
+        return self.named_in(label) or bool(words(label) & self.lost_words - STANDING_WORDS)
 
 
 class Scrubber:
@@ -53,6 +55,8 @@ class Scrubber:
 
     def page(self, path: str, text: str) -> str | None:
         """The page without what is forgotten, or None if that leaves nothing of it."""
+        if self.traces.everything:
+            return None
         cited = {unquote(session) for session in _CITED_SESSION.findall(text)}
         if cited.isdisjoint(self.traces.lost_in_session) and not self.traces.named_in(f"{path} {text}"):
             return text
@@ -109,10 +113,11 @@ class Scrubber:
         if not page.meta:
             page.head = "".join(line for line in page.head.splitlines(keepends=True) if not suspect(line))
             return
+        aliases = [alias for alias in page.aliases if not suspect(alias)]
         if suspect(page.title):
-            page.retitle(_NEUTRAL_TITLES.get(page.kind, "Unfiled"))
+            page.retitle(_NEUTRAL_TITLES.get(page.kind) or (aliases.pop(0) if aliases else UNFILED))
         if page.aliases:
-            page.set("aliases", [alias for alias in page.aliases if not suspect(alias)])
+            page.set("aliases", aliases)
         if weakened or suspect(page.summary):
             summarise_plainly(page)
         for key in page.meta.keys() - {"title", "kind", "aliases", "summary", "updated", "status"}:

@@ -61,12 +61,16 @@ def in_project(directory: str | None, project: str) -> bool:
     return size > 0 and any(path.parts[at : at + size] == wanted.parts for at in range(len(path.parts)))
 
 
+def scope_path(user: User) -> Path:
+    return user.path / "scope.toml"
+
+
 def load_scope(user: User) -> Scope:
-    return load_toml(user.path / "scope.toml", Scope)
+    return load_toml(scope_path(user), Scope)
 
 
 def save_scope(user: User, scope: Scope) -> None:
     import tomlkit
 
     user.create()
-    write_atomically(user.path / "scope.toml", tomlkit.dumps(asdict(scope)), durable=True)
+    write_atomically(scope_path(user), tomlkit.dumps(asdict(scope)), durable=True)

@@ -1,13 +1,17 @@
 import subprocess
+import zipfile
 from dataclasses import replace
 
 import pytest
 
 from brain_pipeline import Brain, BrainError
 from brain_pipeline.control import forget as forget_module
+from brain_pipeline.dream.queue import enqueue
 from brain_pipeline.gate.publish import publish, publish_tree
 from brain_pipeline.gate.stage import Origin, open_stage
+from brain_pipeline.sessions.discovery import watch
 from brain_pipeline.sessions.model import Session, Turn
+from brain_pipeline.sessions.scope import Scope, save_scope
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.published import Published
 from brain_pipeline.wiki.source import Source
@@ -183,3 +187,79 @@ def test_an_unclear_request_erases_nothing(brain, user, conditions, cause):
     with pytest.raises(BrainError, match=cause):
         brain.forget(yes=True, **conditions)
     assert len(claims(user)) == 4
+
+
+def test_what_waits_in_a_watched_folder_or_the_queue_is_forgotten_too(brain, home, user, tmp_path):
+    watch(user, [native_file(tmp_path / "chats/a.jsonl", session("s5", "Zorblax called.")).parent])
+    enqueue(user, native_file(tmp_path / "zorblax/b.jsonl", session("s6", "Zorblax wrote.")))
+    assert brain.forget("zorblax", yes=True).remaining == []
+    brain.ingest(tmp_path / "chats", tmp_path / "zorblax")
+    assert traces(home, "zorblax") == []
+
+
+def test_the_inbox_loses_copies_and_what_holds_the_text_and_nothing_else(brain, home, user):
+    native_file(user.inbox / "Zorblax" / "a.jsonl", session("s5", "Ants came."))
+    (user.inbox / "README.md").write_text("Drop exports here.")
+    for name, text in (("letters.zip", "Dear Zorblax, " * 9), ("recipes.zip", "Honey cake. " * 9)):
+        with zipfile.ZipFile(user.inbox / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("one.md", text)
+    brain.forget("zorblax", yes=True)
+    assert sorted(path.name for path in user.inbox.iterdir()) == ["README.md", "recipes.zip"]
+    assert traces(home, "drop exports") == ["inbox/me/README.md"]
+
+
+@pytest.mark.parametrize("word", ["history", "user", "remember", "2026", "1", "Ada"])
+def test_a_word_that_brain_writes_itself_takes_only_the_turns_that_say_it(brain, user, word):
+    publish_change(user, lambda draft: (page := draft.named("bees")).retire(page.claims[0], "2026-04-01"))
+    brain.remember("Ants came.")
+    dream(user, session("9ada5f31", "Moths came."))
+    pages = Published(user).read(["concepts/bees.md", "concepts/ants.md", "concepts/moths.md"])
+    dream(user, session("s7", f"Flies spell {word} badly."))
+    done = brain.forget(word, yes=True)
+    assert (len(done.turns), done.pages, done.remaining) == (1, ["concepts/flies.md"], [])
+    assert Published(user).read(pages) == pages
+
+
+def test_a_preview_finds_text_that_is_only_in_an_old_commit(brain, home, user):
+    for old, new in (("[]", "[Quillon]"), ("[Quillon]", "[]")):
+        edit(user, "concepts/bees.md", old, new)
+        dream(user)
+    assert brain.forget("quillon").covers_anything
+    assert brain.forget("quillon", yes=True).remaining == traces(home, "quillon") == []
+
+
+def test_the_scope_entry_that_keeps_a_topic_out_stays_and_is_no_failure(brain, home, user):
+    save_scope(user, Scope(never_topics=("Zorblax",)))
+    done = brain.forget("zorblax", yes=True)
+    assert (done.remaining, done.named_in_scope, traces(home, "zorblax")) == ([], True, ["users/me/scope.toml"])
+
+
+def test_forgetting_everything_takes_a_broken_draft_too(brain, home, user):
+    (user.knowledge / "draft.md").write_text("---\nkind: [\n---\nquillon\n")
+    brain.forget(everything=True, yes=True)
+    assert traces(home, "quillon") == []
+
+
+def test_a_page_that_loses_its_title_takes_a_name_that_is_left(brain, user):
+    def rename(draft):
+        page = draft.create("Zorblax Apiary", "organisation")
+        page.set("aliases", ["Roof bees"])
+        draft.named("bees").move(draft.named("bees").claims[0], page, "Facts")
+
+    publish_change(user, rename)
+    brain.forget("zorblax", yes=True)
+    assert "[[roof-bees|Roof bees]] · entities/roof-bees.md" in (user.knowledge / "index.md").read_text()
+
+
+def test_a_name_in_a_project_path_does_not_take_the_project_page_with_it(home, user):
+    dream(user, session("s1", "It runs on SQLite.", project="/home/zorblax/tidewatch"))
+    publish_change(user, lambda draft: draft.named("it").retitle("tidewatch"))
+    Brain().forget("zorblax", yes=True)
+    assert "# tidewatch" in (user.knowledge / "concepts/it.md").read_text()
+    assert traces(home, "zorblax") == []
+
+
+def test_a_summary_keeps_the_sentences_that_claims_still_say(brain, user):
+    publish_change(user, lambda draft: draft.named("bees").set("summary", "They sting. Bees swarm in May."))
+    brain.forget(session="s1", yes=True)
+    assert Published(user).pages(["concepts/bees.md"])[0].summary == "Bees swarm in May."
