@@ -33,6 +33,8 @@ def dream_all(home: Home, progress: Callable[[str], None]) -> Dreams:
     behind: list[str] = []
     if not (names := home.everyone()):
         return dreams
+    # This applies a new `group` setting, even if nobody is behind.
+    home.create()
     # Once, here, rather than by every process at the same time.
     fetch_embedding_model(home)
     setup = Setup.of(home)

@@ -59,6 +59,11 @@ class Home:
         return self.path / "inbox"
 
     @property
+    def evals(self) -> Path:
+        """Each evaluation set has a home of its own in here, so its accounts are never this home's users."""
+        return self.path / "evals"
+
+    @property
     def warehouse(self) -> Path:
         return self.path / "brain.duckdb"
 
@@ -67,7 +72,7 @@ class Home:
 
     def create(self) -> None:
         # The folders inside are private too, because the home itself may be one that already existed.
-        folders = [self.inbox, self.path / "dagster", self.path / "users"]
+        folders = [self.inbox, self.evals, self.path / "dagster", self.path / "users"]
         for folder in (self.path, *folders):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if (group := self.settings().group) is not None:
@@ -150,6 +155,11 @@ class User:
     def derived(self) -> Path:
         """Facts, search index, tables and caches. Any of it may be deleted between runs."""
         return self.path / "derived"
+
+    @property
+    def traces(self) -> Path:
+        """Evaluation's questions, contexts and answers. They quote the user, so `forget` deletes them."""
+        return self.derived / "evals"
 
     @property
     def stages(self) -> Path:

@@ -4,10 +4,15 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, TypeVar
+from urllib.parse import urlsplit
 
 from brain_pipeline.errors import BrainError
 
 Shape = TypeVar("Shape")
+
+_UNSET = -1
+# For a model on this machine, and for any other. A local one may write two tokens a second, for one call at a time.
+_LOCAL_AND_HOSTED = {"context_tokens": (8192, 48_000), "concurrency": (1, 4), "timeout_seconds": (3600, 600)}
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,22 @@ class ModelSettings:
     # Off for a server that cannot hold its reply to a JSON schema.
     json_schema: bool = True
     # The largest call, prompt and reply together.
-    context_tokens: int = 48_000
+    context_tokens: int = _UNSET
     tokens_per_run: int = 1_000_000
     tokens_per_day: int = 2_000_000
-    concurrency: int = 4
-    timeout_seconds: float = 300
+    concurrency: int = _UNSET
+    timeout_seconds: float = _UNSET
+
+    @property
+    def is_local(self) -> bool:
+        if self.url:
+            return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
+        return self.name.startswith("ollama/")
 
     def __post_init__(self) -> None:
+        for setting, (local, hosted) in _LOCAL_AND_HOSTED.items():
+            if getattr(self, setting) == _UNSET:
+                object.__setattr__(self, setting, local if self.is_local else hosted)
         for name in filter(None, [self.name or "/", self.summary_name]):
             provider, _, model = name.partition("/")
             if provider not in ("anthropic", "openai", "google", "ollama") or not model:
@@ -75,12 +89,50 @@ class PipelineSettings:
 
 
 @dataclass(frozen=True)
+class RecallSettings:
+    """The `[recall]` table: how recall spends its budget when no model writes for it. `brain eval tune` edits it."""
+
+    __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
+
+    tokens: int = 1000
+    # How many hits of the search are considered.
+    hits: int = 40
+    # The share of the first hit in a budget of 500. Later hits get less.
+    passage_tokens: int = 75
+    # For the question that a turn answers.
+    question_tokens: int = 25
+    # What a sentence gains by its length, and by being in a claim.
+    length_weight: float = 0.4
+    claim_weight: float = 0.4
+
+    def __post_init__(self) -> None:
+        if not 100 <= self.tokens <= 100_000:
+            raise ValueError("tokens should be from 100 to 100000")
+        if not all(1 <= count <= 1000 for count in (self.hits, self.passage_tokens, self.question_tokens or 1)):
+            raise ValueError("hits and passage_tokens should be from 1 to 1000, and question_tokens from 0")
+        if not all(abs(weight) <= 100 for weight in (self.length_weight, self.claim_weight)):
+            raise ValueError("weights should be from -100 to 100")
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """The `[guidance]` table: text added to the prompt of `brain ask` and to the model editor's skill."""
+
+    __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
+
+    ask: str = ""
+    dream: str = ""
+
+
+@dataclass(frozen=True)
 class Settings:
     __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
 
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     model: ModelSettings | None = None
     pipeline: PipelineSettings = PipelineSettings()
+    recall: RecallSettings = RecallSettings()
+    guidance: Guidance = Guidance()
     # A Unix group, by name or number, whose members share the home. Without it the home is its owner's alone.
     group: str | int | None = None
 

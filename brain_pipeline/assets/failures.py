@@ -16,7 +16,7 @@ from brain_pipeline.warehouse.tables import write_tables
 def report_error(user: User, error: Exception) -> None:
     cause = str(error) if isinstance(error, BrainError) else f"{type(error).__name__}: {error}"
     with suppress(OSError):
-        write_report(user, "failure", [" ".join(cause.split()), "", *traceback.format_exception(error)])
+        write_report(user, "failure", [" ".join(cause.split()), "", "".join(traceback.format_exception(error))])
 
 
 def record_failure(user: User, dagster_run: str, started_at: str, sessions: int = 0) -> None:

@@ -1,4 +1,4 @@
-"""Sensors that watch over the runs: whose brain stays behind, which runs have died, and whom to tell."""
+"""Sensors that watch over the runs: which have died, and whom to tell of a failure."""
 
 import json
 import time
@@ -9,46 +9,16 @@ from http.client import HTTPException
 import dagster as dg
 
 from brain_pipeline.assets.failures import record_failure
-from brain_pipeline.assets.freshness import up_to_date
 from brain_pipeline.assets.job import dreamer
 from brain_pipeline.assets.resource import BrainResource
-from brain_pipeline.dream.behind import reasons
 from brain_pipeline.errors import BrainError
 from brain_pipeline.home import Home
-from brain_pipeline.sensors.sessions import behind
 from brain_pipeline.sessions.model import timestamp
 
 # A live run is without its user's lock only for a moment, before its first step and after its last.
 LOST_AFTER_SECONDS = 25
 _WEBHOOK_SECONDS = 10
 _ON = dg.DefaultSensorStatus.RUNNING
-
-
-@dg.sensor(minimum_interval_seconds=30, default_status=_ON)
-def freshness_sensor(context: dg.SensorEvaluationContext, brain: BrainResource) -> dg.SensorResult:
-    """Fails the check `up_to_date` for each user who has been behind for pipeline.stale_after_seconds."""
-    home, now = Home.at(brain.home), time.time()
-    limit, names = home.settings().pipeline.stale_after_seconds, home.everyone()
-    before, after = json.loads(context.cursor or "{}"), {}
-    events = []
-    for name, found, mark in behind(home, names):
-        last_mark, since, reported = before.get(name, (mark, now, False))
-        if last_mark != mark:
-            since, reported = now, False
-        if not reported and now - since >= limit:
-            events.append(_freshness(name, reasons(found)))
-            reported = True
-        after[name] = (mark, since, reported)
-    # Their Dream may have run on another instance, whose checks this one does not see.
-    events += [_freshness(name, "") for name in names if name not in after and name in before and before[name][2]]
-    return dg.SensorResult(asset_events=list(events), cursor=json.dumps(after))
-
-
-def _freshness(name: str, why: str) -> dg.AssetCheckEvaluation:
-    key = up_to_date.check_key
-    return dg.AssetCheckEvaluation(
-        key.asset_key, key.name, not why, {"behind": why}, severity=dg.AssetCheckSeverity.WARN, partition=name
-    )
 
 
 @dg.sensor(minimum_interval_seconds=8, default_status=_ON)

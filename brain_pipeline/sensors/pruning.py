@@ -7,6 +7,7 @@ import dagster as dg
 from brain_pipeline.assets.job import dreamer
 from brain_pipeline.assets.resource import BrainResource
 from brain_pipeline.home import Home
+from brain_pipeline.sensors.freshness import report_freshness
 
 _FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 _PAGE = 500
@@ -25,7 +26,7 @@ def prune(instance: dg.DagsterInstance, home: Home) -> int:
             name = dreamer(run, home)
             if name and run.is_success and name not in kept:
                 kept.add(name)
-            elif name or run.job_name == prune_runs.name:
+            elif name or run.job_name in (prune_runs.name, report_freshness.name):
                 doomed.append(run.run_id)
     for run_id in doomed:
         instance.delete_run(run_id)

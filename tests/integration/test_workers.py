@@ -55,7 +55,7 @@ def test_a_backfill_of_twenty_users_outlives_a_killed_worker(home, tmp_path, mon
 
         services.wait_for(lambda: instance.get_backfill(backfill).status.value.startswith("COMPLETED"), "the backfill")
         assert instance.get_backfill(backfill).status.value == "COMPLETED_SUCCESS"
-        runs = instance.get_runs()
+        runs = instance.get_runs(dg.RunsFilter(tags={"dagster/backfill": backfill}))
         assert [run.run_id for run in runs if not run.is_success] == [killed.run_id]
         assert sorted(run.tags["dagster/partition"] for run in runs if run.is_success) == NAMES
 

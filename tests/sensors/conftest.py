@@ -39,8 +39,6 @@ class Daemon:
         self.cursors[name] = result.cursor
         for request in result.dynamic_partitions_requests or []:
             self.instance.add_dynamic_partitions("users", request.partition_keys)
-        for event in result.asset_events:
-            self.instance.report_runless_asset_event(event)
         self.requests = result.run_requests
         return [request.partition_key for request in self.requests]
 
@@ -60,6 +58,6 @@ class Daemon:
 @pytest.fixture
 def daemon(instance, monkeypatch):
     daemon = Daemon(instance)
-    for module in ("sessions", "health"):
+    for module in ("sessions", "freshness", "health"):
         monkeypatch.setattr(f"brain_pipeline.sensors.{module}.time", daemon)
     return daemon

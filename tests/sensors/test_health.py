@@ -49,6 +49,10 @@ def test_the_freshness_check_shows_who_stays_behind_and_who_has_caught_up(home, 
     assert results()[1:] == [("me", "FAILED", "sessions")]
     Brain().dream()
     assert results()[2:] == [("me", "SUCCEEDED", "")]
+    store(user, session("s3", "Bees sleep."))
+    for seconds in (0, 1000):
+        daemon.tick("freshness_sensor", after=seconds)
+    assert results()[3:] == [("me", "FAILED", "sessions")]
 
 
 def test_a_run_whose_process_died_is_failed_and_no_other(home, user, daemon, instance):
