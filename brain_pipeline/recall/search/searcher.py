@@ -4,6 +4,7 @@ import threading
 from itertools import islice
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from brain_pipeline.errors import BrainError
 from brain_pipeline.home import User
@@ -21,6 +22,8 @@ MAX_HITS = 1_000
 QUERY_CHARACTERS = 4_000
 
 NO_GOOD_MATCH = "no good match"
+
+_BLAS = ThreadpoolController().select(user_api="blas")
 
 
 class Searcher:
@@ -41,7 +44,8 @@ class Searcher:
         """The pages and the `k` turns that best match `query`. `since` and `until` are days, both included."""
         if not 1 <= k <= MAX_HITS:
             raise BrainError(f"k should be from 1 to {MAX_HITS}, not {k}")
-        with self._lock:
+        # The products are so small that BLAS would spend longer waking and spinning its threads than multiplying.
+        with self._lock, _BLAS.limit(limits=1):
             view = self._follower.view()
             allowed = view.allowed(Filters(since, until, project, source))
             asked, candidates = look(view, query, allowed, k)
