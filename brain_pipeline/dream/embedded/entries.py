@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from brain_pipeline.dream.editor import Fact, FactSource, Subject
+from brain_pipeline.dream.embedded.extraction import KEYWORD
 from brain_pipeline.dream.embedded.themes import AREAS, THEMES
+from brain_pipeline.sessions.uri import turn_uri
 from brain_pipeline.wiki.frontmatter import UNDATED
 from brain_pipeline.wiki.markup import one_line
 from brain_pipeline.wiki.source import Source
@@ -30,16 +33,24 @@ class Entry:
         self.is_standing = bool(details.get("standing"))
         self.is_remembered = bool(details.get("remembered"))
 
-    @property
+    @cached_property
     def text(self) -> str:
         parts = (f"{GAP} {fact.text}" if "after_gap" in fact.details else fact.text for fact in self.sequels)
         return one_line(" ".join([self.fact.text, *parts]))
+
+    @cached_property
+    def keywords(self) -> list[str]:
+        return [subject.name for subject in self.fact.subjects if subject.kind == KEYWORD]
+
+    @cached_property
+    def uri(self) -> str:
+        return turn_uri(self.fact.session, self.fact.turn)
 
     @property
     def who(self) -> str:
         return "the assistant" if self.fact.role == "assistant" else one_line(self.fact.speaker or "user")
 
-    @property
+    @cached_property
     def claim_text(self) -> str:
         return f"{self.text} ({self.who}, {self.fact.said_on or UNDATED})"
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from brain_pipeline.dream.embedded.entries import Entry
-from brain_pipeline.sessions.uri import session_uri, turn_uri
+from brain_pipeline.sessions.uri import session_uri
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.draft import Draft
@@ -48,7 +48,7 @@ class Register:
         fact = entry.fact
         for page in self._unread.pop(session_uri(fact.session), []):
             self.read(page)
-        uri, quote = turn_uri(fact.session, fact.turn), markup.one_line(fact.quote)
+        uri, quote = entry.uri, markup.one_line(fact.quote)
         quoted = [
             (filed.claim.quote(source), filed)
             for filed in self._by_turn[uri]

@@ -28,16 +28,19 @@ class Filing:
     def run(self) -> None:
         arrived = self._entries.joined(self._update.facts)
         grown = [entry for entry in arrived if self._extend(entry)]
-        places = {entry: self._placement.place(entry) for entry in arrived if not self._register.find(entry)}
+        places = {entry: self._placement.place(entry)[0] for entry in arrived if not self._register.find(entry)}
         new = list(places)
         self._succession.load(new)
         for entry in new:
             self._file(entry)
-        gathered = self._gather({shelf: entry for entry, (shelf, _) in places.items()})
+        earned = {shelf: entry for entry, shelf in places.items() if shelf in self._shelves.created}
+        gathered = self._gather(earned)
         outdated = [old for entry in new for old in self._succession.superseded_by(entry)]
         self._settle([*new, *outdated, *self._doubtful()])
         for entry in dict.fromkeys((*new, *grown, *gathered)):
             self._link(entry)
+        for shelf, entry in earned.items():
+            self._relate(shelf, shelf.parent or self._placement.profile(entry))
         for entry in new:
             self._put_later_first(entry)
         for page in list(self._shelves.touched):
@@ -86,10 +89,9 @@ class Filing:
             self._repeats.add(filed := Filed(page, claim))
         self._cite(filed, entry)
 
-    def _gather(self, shelves: dict[Shelf, Entry]) -> list[Entry]:
+    def _gather(self, earned: dict[Shelf, Entry]) -> list[Entry]:
         """Move what was waiting elsewhere to the pages that have just been earned."""
-        earned = [(shelf, like) for shelf, like in shelves.items() if shelf in self._shelves.created]
-        waiting = {entry for shelf, like in earned for entry in self._placement.waiting_for(shelf, like)}
+        waiting = {entry for shelf, like in earned.items() for entry in self._placement.waiting_for(shelf, like)}
         in_order = sorted(waiting, key=lambda entry: entry.order)
         for entry in in_order:
             if filed := self._register.own(entry):
@@ -113,9 +115,6 @@ class Filing:
                     self._shelves.touch(page).relate(filed.page)
         self._shelves.touch(filed.page)
         filed.claim.markdown = linked(entry.claim_text, targets)
-        shelf = self._placement.place(entry)[0]
-        if shelf in self._shelves.created:
-            self._relate(shelf, shelf.parent or self._placement.profile(entry))
 
     def _relate(self, shelf: Shelf, to: Shelf) -> None:
         page, parent = self._shelves.find(shelf), self._shelves.find(to)
@@ -126,8 +125,9 @@ class Filing:
 
     def _entries_of(self, claims: Iterable[Claim]) -> list[tuple[Entry, Filed]]:
         wanted = set(claims)
-        sessions = (source.turn[0] for claim in wanted for source in claim.sources if source.turn)
-        found = ((entry, self._register.find(entry)) for entry in self._entries.of_sessions(sessions))
+        cited = {source.uri: source.turn[0] for claim in wanted for source in claim.sources if source.turn}
+        entries = (entry for entry in self._entries.of_sessions(cited.values()) if entry.uri in cited)
+        found = ((entry, self._register.find(entry)) for entry in entries)
         return [(entry, filed) for entry, filed in found if filed and filed.claim in wanted]
 
     def _themes_of(self, page: Page) -> dict[Filed, str | None]:
@@ -163,6 +163,10 @@ class Filing:
 
     def _put_later_first(self, entry: Entry) -> None:
         """Where it is unsure that one replaces another, both stay, and a reader meets the later first."""
+        # Each section has its newest first already, and only these pages sort claims by anything but theme.
+        filed = self._register.find(entry)
+        if not filed or filed.page.kind not in ("profile", "preferences", "project"):
+            return
         for earlier, later in self._succession.rivals(entry):
             old, new = self._register.find(earlier), self._register.own(later)
             if not old or not new or old.page is not new.page or old.claim.superseded or new.claim.superseded:

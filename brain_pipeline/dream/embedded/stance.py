@@ -47,6 +47,7 @@ _EQUATION = re.compile(r"(?i)\b(?:my|our|the) (?:[\w']+ ){1,5}is (?:called |now 
 _CLAUSE = re.compile(r"[.!;] |,? (?:so|because|but|which|since) |, (?:and )?(?=[a-zI])| and (?=I\b|the |my )")
 _MOST_KEYWORDS = 8
 _STEM = 6
+_DECISIVE = " (attribute)"
 _SHORT_ANSWER = 6
 
 
@@ -99,8 +100,14 @@ class Stance:
         lasting = (clause for clause in self.clauses if clause.updates or not clause.is_past)
         is_brief = len(self.words) <= _MOST_KEYWORDS
         kinds = {kind for clause in self.clauses for kind in clause.values if kind in DECISIVE}
+        named = kinds.union(name for _, name in self.attributes)
         topics = [each.topic for each in lasting if is_brief or (each.values and len(each.topic) <= _MOST_KEYWORDS)]
-        return sorted(self.given_up.union([name for _, name in self.attributes], kinds, *topics))
+        return sorted(self.given_up.union([name + _DECISIVE for name in named], *topics))
+
+
+def is_decisive(keyword: str) -> bool:
+    """Whether two statements that share just this keyword are about the same thing."""
+    return keyword.endswith(_DECISIVE)
 
 
 def stance(text: str, said_on: str | None, question: str | None = None) -> Stance:

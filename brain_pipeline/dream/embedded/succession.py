@@ -1,20 +1,18 @@
 """Which entries are current. It follows from the facts alone, whatever the order in which they were filed."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from brain_pipeline.dream.embedded.changes import is_rival, supersedes
 from brain_pipeline.dream.embedded.entries import Entries, Entry
-from brain_pipeline.dream.embedded.extraction import KEYWORD
-from brain_pipeline.dream.embedded.stance import Stance, stance
+from brain_pipeline.dream.embedded.stance import Stance, is_decisive, stance
 
 # How many entries on either side of one, under each of its keywords, it is compared with.
 _REACH = 25
-
-
-def _keywords(entry: Entry) -> list[str]:
-    return [subject.name for subject in entry.fact.subjects if subject.kind == KEYWORD]
+# With no more keywords than this, one in common is enough.
+_FEW = 2
 
 
 class Succession:
@@ -25,10 +23,10 @@ class Succession:
 
     def load(self, entries: Iterable[Entry]) -> None:
         """Fetch in one go what these entries will be compared with."""
-        wanted = {word for entry in entries for word in _keywords(entry) if word not in self._under}
+        wanted = {word for entry in entries for word in entry.keywords if word not in self._under}
         found = defaultdict(list)
         for entry in self._entries.about(*sorted(wanted)) if wanted else []:
-            for word in _keywords(entry):
+            for word in entry.keywords:
                 found[word].append(entry)
         self._under |= {word: found[word] for word in wanted}
 
@@ -47,13 +45,19 @@ class Succession:
         return ((old, new) for old, new in pairs if is_rival(self._stance(new), self._stance(old)))
 
     def _neighbours(self, entry: Entry, *, later: bool) -> list[Entry]:
+        """The entries near this one in time that have enough keywords in common with it to be worth comparing."""
         self.load([entry])
-        found: dict[Entry, None] = {}
-        for word in _keywords(entry):
+        shared: Counter[Entry] = Counter()
+        for word in entry.keywords:
             entries = self._under[word]
-            at = bisect_left(entries, entry.order, key=lambda other: other.order)
-            found |= dict.fromkeys(entries[at + 1 : at + 1 + _REACH] if later else entries[max(0, at - _REACH) : at])
-        return [other for other in found if _share_a_world(entry, other)]
+            at = bisect_left(entries, entry.order, key=attrgetter("order"))
+            near = entries[at + 1 : at + 1 + _REACH] if later else entries[max(0, at - _REACH) : at]
+            shared.update(near * 2 if is_decisive(word) else near)
+        return [
+            other
+            for other, count in shared.items()
+            if (count > 1 or min(len(entry.keywords), len(other.keywords)) <= _FEW) and _share_a_world(entry, other)
+        ]
 
     def _supersedes(self, new: Entry, old: Entry) -> bool:
         may = new.fact.said_on is not None and (new.fact.role == "user" or old.fact.role != "user")
