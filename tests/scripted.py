@@ -46,7 +46,8 @@ class Server(ThreadingHTTPServer):
 
     def configure(self, home, name="openai/scripted", **settings):
         url = f"http://127.0.0.1:{self.server_port}" + ("/v1" if name.startswith(("openai", "ollama")) else "")
-        lines = [f"{key} = {json.dumps(value)}" for key, value in {"name": name, "url": url, **settings}.items()]
+        as_if_hosted = {"name": name, "url": url, "context_tokens": 48_000, "concurrency": 4, "timeout_seconds": 300}
+        lines = [f"{key} = {json.dumps(value)}" for key, value in (as_if_hosted | settings).items()]
         home.create()
         (home.path / "brain.toml").write_text("\n".join(["[model]", *lines]))
 

@@ -13,7 +13,7 @@ from brain_pipeline.errors import BrainError
 from brain_pipeline.home import User
 from brain_pipeline.models.cache import Cache
 from brain_pipeline.models.calls import BudgetError, CallLog, Purpose, Usage
-from brain_pipeline.models.request import Fault, ModelError, Reply, Request, estimate_tokens
+from brain_pipeline.models.request import Fault, ModelError, OutOfOrderError, Reply, Request, estimate_tokens
 from brain_pipeline.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -61,6 +61,8 @@ class Model:
                 request = replace(request, messages=(*request.messages[:-1], request.messages[-1] + hint))
                 continue
             backoff = _FIRST_WAIT_SECONDS * 2 ** (len(faults) - 1) * random.uniform(1, 1.5)
+            # Rate limits are mostly per minute, which the waits together must outlast.
+            backoff *= 4 if fault == "rate_limited" else 1
             time.sleep(min(backoff if attempt.retry_after is None else attempt.retry_after, _LONGEST_WAIT_SECONDS))
 
     def ask_once(self, request: Request[Reply]) -> Reply:
@@ -71,6 +73,15 @@ class Model:
         reply = self.ask(request)
         self.cache.put(reply.model_dump_json(), *key)
         return reply
+
+    def blame_input(self, error: ModelError, harmless: Request[Reply]) -> None:
+        """Raises unless `error` came of what was sent, as a reply to a `harmless` request of the same kind shows."""
+        if not error.smaller_may_work:
+            raise error
+        try:
+            self.ask(harmless)
+        except ModelError as general:
+            raise OutOfOrderError(general.model, general.fault, general.detail) from error
 
     def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """`work` on every item, a bounded number at a time. After a failure, only what has begun is finished."""

@@ -5,9 +5,9 @@ provider and works with local models that have no tool calling.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from brain_pipeline.errors import BrainError
 from brain_pipeline.models.calls import BudgetError
@@ -28,6 +28,15 @@ class ToolCall(BaseModel):
 
 class Step(BaseModel):
     tools: list[ToolCall] = Field(default_factory=list)
+
+    # Not `extra="forbid"`, which puts a keyword in the schema that Google's API refuses.
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_other_fields(cls, reply: Any) -> Any:
+        """Any object would otherwise pass for a reply that changes nothing."""
+        if isinstance(reply, dict) and not reply.keys() <= cls.model_fields.keys():
+            raise ValueError(f"the only fields are {', '.join(cls.model_fields)}")
+        return reply
 
 
 AnyStep = TypeVar("AnyStep", bound=Step)

@@ -3,8 +3,11 @@
 import logging
 import os
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, Generic
+from urllib.parse import urlsplit
 
+import httpx2
 import instructor
 from instructor.core.exceptions import IncompleteOutputException, InstructorRetryException
 from instructor.core.hooks import Hooks
@@ -29,6 +32,14 @@ _KEY_VARIABLES = {
     "anthropic": ["ANTHROPIC_API_KEY"],
     "openai": ["OPENAI_API_KEY"],
     "google": ["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+}
+_STATUSES: dict[int, Fault] = {
+    400: "bad_request",
+    408: "server_error",
+    409: "server_error",
+    413: "bad_request",
+    422: "bad_request",
+    429: "rate_limited",
 }
 _GOOGLE_REFUSALS = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"}
 
@@ -80,8 +91,12 @@ class Provider:
         if self._name == "anthropic":
             head = [{"type": "text", "text": request.head, "cache_control": {"type": "ephemeral"}}]
             return {"system": head, "messages": messages, "max_tokens": reply_tokens}
+        if self._name == "google":
+            # Among the messages, instructor would refuse a head with {{ braces }}, which an owner's guidance may have.
+            return {"system": request.head, "messages": messages, "max_tokens": reply_tokens}
         # OpenAI's reasoning models refuse the older name, which is the only one that some other servers know.
-        limit = "max_completion_tokens" if self._name == "openai" and not self._settings.url else "max_tokens"
+        host = urlsplit(self._settings.url or _URLS[self._name]).hostname or ""
+        limit = "max_completion_tokens" if host.endswith((".openai.com", ".azure.com")) else "max_tokens"
         return {"messages": [{"role": "system", "content": request.head}, *messages], limit: reply_tokens}
 
     def _unanswered(self, error: BaseException) -> Attempt[Reply]:
@@ -90,10 +105,11 @@ class Provider:
         status = getattr(error, "status_code", None) or getattr(error, "code", None)
         if isinstance(status, int):
             wait = str(getattr(getattr(error, "response", None), "headers", {}).get("retry-after", ""))
-            fault: Fault = "rate_limited" if status == 429 else "server_error" if status >= 500 else "rejected"
+            fault = _STATUSES.get(status, "server_error" if status >= 500 else "rejected")
             return Attempt(None, Usage(), fault, detail, float(wait) if wait.isdecimal() else None)
         if "Timeout" in type(error).__name__:
-            return Attempt(None, None, "timed_out", f"no reply in {self._settings.timeout_seconds:g} s")
+            detail = f"no reply in {self._settings.timeout_seconds:g} s, which is model.timeout_seconds in brain.toml"
+            return Attempt(None, None, "timed_out", detail)
         # A request that was cut off once it had been sent may still be billed.
         was_sent = "ConnectError" not in (type(error).__name__, type(error.__cause__).__name__)
         return Attempt(
@@ -115,19 +131,37 @@ def _client(provider: str, settings: ModelSettings, key: str) -> Any:
     """The clients' own retries are off: Brain records and budgets every attempt."""
     url, seconds, modes = settings.url or _URLS[provider], settings.timeout_seconds, instructor.Mode
     if provider == "anthropic":
-        from anthropic import Anthropic
+        import anthropic
 
-        anthropic = Anthropic(api_key=key, base_url=url, timeout=seconds, max_retries=0)
-        return instructor.from_anthropic(anthropic, mode=modes.JSON_SCHEMA if settings.json_schema else modes.JSON)
+        client: Any = anthropic.Anthropic(**_client_arguments(anthropic, settings, url, key))
+        return instructor.from_anthropic(client, mode=modes.JSON_SCHEMA if settings.json_schema else modes.JSON)
     if provider == "google":
         from google.genai import Client, types
 
-        options = types.HttpOptions(base_url=url, timeout=round(seconds * 1000))
+        options = types.HttpOptions(
+            base_url=url, timeout=round(seconds * 1000), client_args={"trust_env": not settings.is_local}
+        )
         return instructor.from_genai(Client(vertexai=False, api_key=key, http_options=options), mode=modes.JSON)
-    from openai import OpenAI
+    import openai
 
-    openai = OpenAI(api_key=key, base_url=url, timeout=seconds, max_retries=0)
-    return instructor.from_openai(openai, mode=modes.JSON_SCHEMA if settings.json_schema else modes.MD_JSON)
+    client = openai.OpenAI(**_client_arguments(openai, settings, url, key))
+    return instructor.from_openai(client, mode=modes.JSON_SCHEMA if settings.json_schema else modes.MD_JSON)
+
+
+def _client_arguments(package: ModuleType, settings: ModelSettings, url: str, key: str) -> dict[str, Any]:
+    """For OpenAI's and Anthropic's clients, which are built alike."""
+    arguments = {"api_key": key, "base_url": url, "timeout": settings.timeout_seconds, "max_retries": 0}
+    if settings.url or settings.is_local:
+        # Each takes headers from the environment that are meant for its own provider, and may hold a key.
+        lines = os.environ.get(f"{package.__name__.upper()}_CUSTOM_HEADERS", "").splitlines()
+        names = ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in lines)]
+        arguments["default_headers"] = {
+            name: f"Bearer {key}" if name.lower() == "authorization" else package.Omit() for name in names
+        }
+    if settings.is_local:
+        # A proxy named in the environment would take the text off the machine.
+        arguments["http_client"] = httpx2.Client(trust_env=False)
+    return arguments
 
 
 def _unusable(response: Any, error: BaseException) -> Attempt[Reply]:

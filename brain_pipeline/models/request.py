@@ -11,7 +11,17 @@ from brain_pipeline.models.calls import Purpose
 
 Reply = TypeVar("Reply", bound=BaseModel)
 Fault = Literal[
-    "rate_limited", "timed_out", "unreachable", "server_error", "rejected", "truncated", "refused", "invalid"
+    "rate_limited",
+    "timed_out",
+    "unreachable",
+    "server_error",
+    # The key, the model's name or the address.
+    "rejected",
+    # Providers answer so to a filtered or overlong prompt, but also to a schema they dislike or an empty account.
+    "bad_request",
+    "truncated",
+    "refused",
+    "invalid",
 ]
 
 BYTES_PER_TOKEN = 4
@@ -47,7 +57,15 @@ class ModelError(BrainError):
     @property
     def smaller_may_work(self) -> bool:
         """Whether the fault may lie with what was sent, and not with the server."""
-        return self.fault in ("truncated", "refused", "invalid")
+        return self.fault in ("bad_request", "truncated", "refused", "invalid")
+
+
+class OutOfOrderError(ModelError):
+    """The model fails whatever it is sent, so no input is to blame."""
+
+    @property
+    def smaller_may_work(self) -> bool:
+        return False
 
 
 def estimate_tokens(*texts: str) -> int:

@@ -12,6 +12,7 @@ from brain_pipeline.models.doctor import Echo, try_models
 from brain_pipeline.models.language import configured_model
 from brain_pipeline.models.request import ModelError, Request
 from brain_pipeline.recall.ask import Answering
+from brain_pipeline.settings import ModelSettings
 from brain_pipeline.validators.support import Verdicts
 from tests.scripted import Fault, in_turn
 
@@ -113,8 +114,8 @@ def test_text_that_looks_like_a_template_is_sent_as_it_is(user, model_server, na
     model_server.configure(user.home, name)
     model_server.script = in_turn(READY)
     text = "{{ 7 * 7 }} {% raw %} {name} %s"
-    configured_model(user).ask(Request("doctor", "Reply.", (text,), Echo))
-    assert model_server.seen[0].messages == [text]
+    configured_model(user).ask(Request("doctor", text, (text,), Echo))
+    assert (model_server.seen[0].head, model_server.seen[0].messages) == (text, [text])
 
 
 def test_a_key_in_the_environment_is_not_consent(user, monkeypatch):
@@ -136,6 +137,43 @@ def test_a_key_goes_to_another_address_only_if_its_variable_is_named(user, model
     without, named = (str(request.headers) for request in model_server.seen)
     assert "value-of" not in without
     assert "value-of-MY_KEY" in named
+
+
+@pytest.mark.parametrize("name", ["openai/m", "anthropic/m", "ollama/m"])
+def test_headers_meant_for_a_provider_are_not_sent_to_another_address(user, model_server, monkeypatch, name):
+    for variable in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        monkeypatch.setenv(variable, "authorization: Bearer private\nX-Api-Key: private\nX-Gateway: private")
+    for variable in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.setenv(variable, "private")
+    monkeypatch.setenv("MY_KEY", "chosen")
+    model_server.configure(user.home, name, key_variable="MY_KEY")
+    model_server.script = in_turn(READY)
+    configured_model(user).ask(REQUEST)
+    assert "private" not in str(model_server.seen[0].headers)
+    assert "chosen" in str(model_server.seen[0].headers)
+
+
+@every_provider
+def test_text_for_a_local_model_goes_through_no_proxy(user, model_server, monkeypatch, name):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{model_server.server_port}")
+    monkeypatch.setenv("no_proxy", "")
+    model_server.configure(user.home, name)
+    model_server.script = in_turn(READY)
+    configured_model(user).ask(REQUEST)
+    # A proxy is sent the whole address.
+    assert model_server.seen[0].path.startswith("/")
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        (ModelSettings("ollama/m"), (8192, 1, 3600)),
+        (ModelSettings("openai/m", url="http://127.0.0.1:8080/v1", concurrency=2), (8192, 2, 3600)),
+        (ModelSettings("openai/m"), (48_000, 4, 600)),
+    ],
+)
+def test_a_local_model_is_given_less_at_once_and_more_time(settings, expected):
+    assert (settings.context_tokens, settings.concurrency, settings.timeout_seconds) == expected
 
 
 def test_a_missing_key_or_package_is_named_before_any_call(user, model_server, monkeypatch):
