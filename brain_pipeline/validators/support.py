@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import groupby
 
@@ -24,6 +24,7 @@ PROMPT = "prompts/verify.v1.md"
 _BEFORE, _AFTER, _ANSWERED = 110, 60, 120
 # How many current claims each new one is compared with, the most alike first.
 _FROM_OWN_PAGE, _FROM_LINKED_PAGES = 40, 4
+_HARMLESS = "# Claims to check (1 to 1)\n1. The user likes tea.\n  - undated user: ⟦I like tea.⟧"
 
 
 class Rejection(BaseModel):
@@ -42,6 +43,8 @@ class _Verdict(BaseModel):
     unsupported: str | None = None
     # Claim ids. A contradiction stands only while the other claim is current, so retiring that needs no new call.
     contradicts: list[str] = []
+    # How the model failed on this claim, when it was sent alone.
+    fault: str | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ def _fault(case: _Case, kept: str | None) -> str | None:
     if kept is None:
         return "the model gave no verdict on the claim"
     verdict = _Verdict.model_validate_json(kept)
+    if verdict.fault:
+        return f"the claim could not be verified, so reword it or leave it out: {verdict.fault}"
     if verdict.unsupported:
         return f"the evidence does not support the claim: {verdict.unsupported}"
     for page, rival in case.rivals:
@@ -158,10 +163,14 @@ def _judge(model: Model, owner: str, cases: Sequence[_Case]) -> None:
             raise ModelError(model.name("verify"), "truncated", "too much for one call")
         reply = model.ask(request)
     except ModelError as error:
-        if not error.smaller_may_work or len(cases) == 1:
+        if not error.smaller_may_work:
             raise
-        _judge(model, owner, cases[: len(cases) // 2])
-        _judge(model, owner, cases[len(cases) // 2 :])
+        if len(cases) == 1:
+            model.blame_input(error, replace(request, messages=(_HARMLESS,)))
+            model.cache.put(_Verdict(fault=str(error)).model_dump_json(), *cases[0].key)
+        else:
+            _judge(model, owner, cases[: len(cases) // 2])
+            _judge(model, owner, cases[len(cases) // 2 :])
         return
     verdicts = dict.fromkeys(reply.supported, _Verdict())
     for rejection in reply.rejected:

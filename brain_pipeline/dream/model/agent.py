@@ -14,7 +14,7 @@ from brain_pipeline.dream.model.tidy import pages_citing, tidied
 from brain_pipeline.errors import BrainError
 from brain_pipeline.models.language import Model
 from brain_pipeline.models.loop import Tool, clipped, explore
-from brain_pipeline.models.request import Request, estimate_tokens, load_prompt
+from brain_pipeline.models.request import ModelError, Request, estimate_tokens, load_prompt
 from brain_pipeline.recall.ask import answer
 from brain_pipeline.recall.tools import find_page, reading_tools
 from brain_pipeline.sessions.store import Store
@@ -37,6 +37,10 @@ def head() -> str:
     return skill + load_prompt("dream.model", PROMPT)
 
 
+def harmless() -> Request[Edits]:
+    return Request("update", head(), ("# Task\nNothing is new. Reply with {}.",), Edits)
+
+
 def share(model: Model) -> int:
     """The tokens for facts in one conversation. Pages get as many, the index half, and tool results what is left."""
     return (model.settings.context_tokens - model.room - Request("update", head(), (), Edits).tokens) * 2 // 7
@@ -54,6 +58,8 @@ class Round:
     files: Mapping[str, str]
     facts: Sequence[Fact]
     weakened: Sequence[str]
+    # Without pages or tools, for when the model fails on something in the wiki.
+    index_only: bool = False
     _delegations: int = field(default=0, init=False)
 
     def run(self) -> tuple[dict[str, str], list[Failure]]:
@@ -63,7 +69,12 @@ class Round:
         edits = self._converse(draft, handles, opening, may_delegate=True)
         files, failures = settle(user, self.model, self.files, edits, handles)
         if failures:
-            repairs = self._repairs(Draft(files), handles, failures)
+            try:
+                repairs = self._repairs(Draft(files), handles, failures)
+            except ModelError as error:
+                if not error.smaller_may_work:
+                    raise
+                repairs = []
             files, failed_again = settle(user, self.model, files, repairs, handles)
             retried = {name for edit in repairs for name in _names_in(edit)}
             failures = [failure for failure in failures if not retried & _names_in(failure.edit)] + failed_again
@@ -72,6 +83,8 @@ class Round:
     def _task(self, draft: Draft) -> str:
         weakened = [draft.pages[path].name for path in self.weakened if path in draft.pages]
         lost = f" These pages lost evidence, so part of their History may be current again: {', '.join(weakened)}."
+        if self.index_only:
+            return "Add these facts to the wiki in one reply. No page can be shown, and no tools will be run."
         return "Update the wiki." + (lost if weakened else "")
 
     def _likely_pages(self, draft: Draft, facts: Sequence[Fact]) -> list[Page]:
@@ -90,7 +103,7 @@ class Round:
     def _opening(self, draft: Draft, handles: Handles, pages: Iterable[Page], facts: Sequence[Fact], task: str) -> str:
         room = share(self.model)
         shown: dict[Page, str] = {}
-        for page in dict.fromkeys(pages):
+        for page in dict.fromkeys([] if self.index_only else pages):
             if (size := estimate_tokens(*page.lines())) <= room:
                 shown[page] = handles.show_page(page)
                 room -= size
@@ -110,7 +123,7 @@ class Round:
         tools = self._tools(draft, handles)
         if may_delegate:
             tools["delegate"] = lambda subject: self._delegate(draft, handles, subject, edits)
-        steps = _STEPS if may_delegate else _DELEGATE_STEPS
+        steps = 1 if self.index_only else _STEPS if may_delegate else _DELEGATE_STEPS
         for step in explore(self.model, Request("update", head(), (opening,), Edits), tools, steps, cached=True):
             edits += step.listed()
         return edits

@@ -2,22 +2,26 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from brain_pipeline.connectors.access import Connectors
 from brain_pipeline.dream.editor import Fact, Summary, Update
-from brain_pipeline.dream.model.agent import Round, fact_tokens, in_order, share
+from brain_pipeline.dream.embedded.editor import EmbeddedEditor
+from brain_pipeline.dream.model.agent import Round, fact_tokens, harmless, in_order, share
 from brain_pipeline.dream.model.edits import spelled
+from brain_pipeline.dream.model.overlooked import overlooked
 from brain_pipeline.dream.model.reading import PROMPT, Reader, UnreadError
 from brain_pipeline.dream.model.settle import faulty_claims
 from brain_pipeline.dream.model.tidy import tidied, unfiled
 from brain_pipeline.dream.reports import read_report, write_report
+from brain_pipeline.files import digest
 from brain_pipeline.home import User
 from brain_pipeline.models.language import Model, packed
 from brain_pipeline.models.request import ModelError
 from brain_pipeline.sessions.model import Session
-from brain_pipeline.sessions.scope import load_scope
+from brain_pipeline.sessions.scope import Scope, load_scope
 from brain_pipeline.sessions.store import Store
-from brain_pipeline.sessions.uri import session_uri
+from brain_pipeline.sessions.uri import session_uri, turn_uri
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.markup import one_line
 from brain_pipeline.wiki.page import Page, is_page
@@ -30,14 +34,16 @@ _LARGEST_BATCH_TOKENS = 100_000
 
 
 class ModelEditor:
-    # The model's name is no part of it, so that changing models does not pay for every session again.
-    recipe = f"model {PROMPT}"
-
     def __init__(self, user: User, model: Model) -> None:
         self._user = user
         self.model = model
         self._connectors = Connectors(user)
-        self._standing = _standing_instructions(user)
+        scope, guidance = load_scope(user), user.home.settings().guidance.dream
+        # The model's name is no part of it, so that changing models does not pay for every session again.
+        self.recipe = f"model {PROMPT}" + (f" {digest(guidance)}" if guidance else "")
+        self._standing = _standing_instructions(scope, guidance)
+        # What the model passed over may be what the owner told it to, which only a model can tell.
+        self._selector = None if scope.instructions or scope.never_topics else EmbeddedEditor(user)
         self.reader = Reader(model, self._standing)
 
     def choose_batch(self, pending: Mapping[str, str]) -> list[str]:
@@ -81,7 +87,7 @@ class ModelEditor:
             for session, (_, unfound) in found.items()
             for quote in unfound
         )
-        return [fact for facts, _ in found.values() for fact in facts]
+        return [fact for session in sessions for fact in self._completed(session, found[session.id][0])]
 
     def update(self, update: Update) -> None:
         start = files = update.draft.files()
@@ -91,7 +97,8 @@ class ModelEditor:
         rounds = packed(facts, fact_tokens, share(self.model)) or ([[]] if weakened else [])
         with Store(self._user) as store:
             for number, group in enumerate(rounds):
-                files = self._edit(store, update, files, group, [] if number else weakened)
+                given = (self.model, store, self._connectors, update.known, self._standing)
+                files = self._edit(Round(*given, files, group, [] if number else weakened))
         files = self._without_faults(files)
         for path in filter(is_page, differing(start, files)):
             if path in update.draft.pages:
@@ -99,6 +106,13 @@ class ModelEditor:
         for path in filter(is_page, differing(start, files)):
             if path in files:
                 update.draft.put(Page(path, files[path]))
+
+    def _completed(self, session: Session, noted: list[Fact]) -> list[Fact]:
+        if self._selector is None:
+            return noted
+        places = {turn.id: place for place, turn in enumerate(session.turns)}
+        missed = overlooked(session, self._selector.extract([session]), noted)
+        return sorted([*noted, *missed], key=lambda fact: places[fact.turn])
 
     def _read(self, sessions: Sequence[Session]) -> None:
         try:
@@ -109,24 +123,33 @@ class ModelEditor:
             cache.put(json.dumps(json.loads(cache.get("failed") or "{}") | {error.session: key}), "failed")
             raise
 
-    def _edit(
-        self, store: Store, update: Update, files: dict[str, str], facts: Sequence[Fact], weakened: Sequence[str]
-    ) -> dict[str, str]:
-        halved = ("halved", *(fact.id for fact in facts))
-        if self.model.cache.get(*halved) is None:
-            work = Round(self.model, store, self._connectors, update.known, self._standing, files, facts, weakened)
+    def _edit(self, work: Round) -> dict[str, str]:
+        """The wiki after one round. If the model fails on it, the fact that is to blame is found and left out."""
+        facts, cache = work.facts, self.model.cache
+        key = ("failed round", self.model.name("update"), *work.weakened, *(fact.id for fact in facts))
+        if (fault := cache.get(*key)) is None:
             try:
-                edited, failures = work.run()
+                return self._run(work)
             except ModelError as error:
-                if not error.smaller_may_work or len(facts) < 2:
-                    raise
-                if error.fault == "truncated":
-                    self.model.cache.put("true", *halved)
-            else:
-                self._report(f"{spelled(failure.edit)}: {failure.reason}" for failure in failures)
-                return edited
-        files = self._edit(store, update, files, facts[: len(facts) // 2], weakened)
-        return self._edit(store, update, files, facts[len(facts) // 2 :], [])
+                if error.fault != "truncated" or len(facts) < 2 or not error.smaller_may_work:
+                    self.model.blame_input(error, harmless())
+                cache.put(fault := str(error), *key)
+        if len(facts) < 2:
+            self._report(f"{turn_uri(fact.session, fact.turn)}: {fact.text}: {fault}" for fact in facts)
+            return dict(work.files)
+        files = self._edit(replace(work, facts=facts[: len(facts) // 2]))
+        return self._edit(replace(work, files=files, facts=facts[len(facts) // 2 :], weakened=[]))
+
+    def _run(self, work: Round) -> dict[str, str]:
+        try:
+            edited, failures = work.run()
+        except ModelError as error:
+            may_be_the_wiki = error.smaller_may_work and error.fault != "truncated" and any(map(is_page, work.files))
+            if work.index_only or not may_be_the_wiki:
+                raise
+            return self._run(replace(work, index_only=True))
+        self._report(f"{spelled(failure.edit)}: {failure.reason}" for failure in failures)
+        return edited
 
     def _without_faults(self, files: dict[str, str]) -> dict[str, str]:
         """Check the rounds together, as the gate will, so that no claim can block a Dream."""
@@ -145,9 +168,9 @@ class ModelEditor:
             write_report(self._user, "dropped", dict.fromkeys([*read_report(self._user, "dropped"), *new]))
 
 
-def _standing_instructions(user: User) -> str:
-    scope = load_scope(user)
+def _standing_instructions(scope: Scope, guidance: str) -> str:
     lines = [
+        *filter(None, [guidance]),
         *scope.instructions,
         *(f"Give more room to: {topic}" for topic in scope.favour),
         *(f"Keep nothing about: {topic}" for topic in scope.never_topics),

@@ -1,5 +1,6 @@
 """Facts and pages as the agent sees them, with the short ids by which it names them."""
 
+from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import groupby
@@ -25,16 +26,23 @@ class Handles:
         # The page's path, and the claim as it was shown.
         self._claims: dict[str, tuple[str, Claim]] = {}
         self._given: dict[tuple[str, str], str] = {}
+        self._counts: Counter[str] = Counter()
 
     def show_facts(self, facts: Iterable[Fact]) -> str:
         lines = []
         for (day, _, project), group in groupby(facts, lambda f: (f.said_on, f.session, f.details.get("project"))):
             lines.append(f"Said {day or 'undated'}{f' in {one_line(str(project))}' if project else ''}:")
             for fact in group:
-                handle = self._given.setdefault(("", fact.id), f"f{len(self.facts) + 1}")
-                self.facts[handle] = fact
-                lines.append(f"{handle} {fact_line(fact)}")
+                lines.append(f"{self._name(fact)} {fact_line(fact)}")
         return "\n".join(lines)
+
+    def _name(self, fact: Fact) -> str:
+        if ("", fact.id) not in self._given:
+            series = "q" if fact.details.get("overlooked") else "f"
+            self._counts[series] += 1
+            handle = self._given["", fact.id] = f"{series}{self._counts[series]}"
+            self.facts[handle] = fact
+        return self._given["", fact.id]
 
     def show_page(self, page: Page) -> str:
         about = [page.kind, "archived" if page.archived else "", *(f"alias {alias}" for alias in page.aliases)]

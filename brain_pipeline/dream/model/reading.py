@@ -22,6 +22,7 @@ from brain_pipeline.wiki.markup import one_line
 PROMPT = "prompts/read.v1.md"
 _TOPICS = ("profile", "preferences", "people", "work", "plans", "events", "decisions", "learnings")
 _LONGEST_SUMMARY = 1200
+_HARMLESS = "# Session 1: undated\n1 user: I like tea."
 
 
 class NotedFact(BaseModel):
@@ -128,7 +129,9 @@ class Reader:
     def _read_in_halves(self, group: Sequence[Window], error: ModelError) -> None:
         if len(group) > 1:
             halves = [group[: len(group) // 2], group[len(group) // 2 :]]
-        elif error.fault == "truncated" and len(group[0].lines) > 1:
+        elif error.fault in ("truncated", "bad_request") and len(group[0].lines) > 1:
+            if error.fault == "bad_request":
+                self._model.blame_input(error, Request("read", self._head, (_HARMLESS,), Notes))
             self._model.cache.put("true", *self._key(group[0]), "halved")
             halves = [[half] for half in group[0].halves()]
         else:

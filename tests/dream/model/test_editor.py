@@ -108,7 +108,7 @@ def test_a_truncated_reply_is_asked_for_again_in_halves(user, roles, purpose):
 
 
 @pytest.mark.parametrize("purpose", ["read", "update", "verify"])
-@pytest.mark.parametrize("fault", [Fault(429), Fault("truncated"), Fault("refused"), "{not JSON"])
+@pytest.mark.parametrize("fault", [Fault(429), Fault(400), Fault("truncated"), Fault("refused"), "{not JSON"])
 def test_a_lasting_fault_leaves_the_session_pending_and_nothing_is_paid_for_twice(user, roles, purpose, fault):
     working = roles[purpose]
     roles[purpose] = in_turn(fault)
@@ -128,6 +128,59 @@ def test_a_session_that_the_model_refuses_does_not_hold_up_the_others(user, role
         dream(user, CREW, FARE)
     dream(user)
     assert (count_pending(user), len(claims(user))) == (1, 2)
+
+
+@pytest.mark.parametrize("purpose", ["update", "verify"])
+@pytest.mark.parametrize("fault", [Fault(400), Fault("truncated"), Fault("refused"), "{not JSON"])
+def test_one_fact_on_which_the_model_always_fails_is_left_out_and_reported(user, roles, purpose, fault):
+    working = roles[purpose]
+    roles[purpose] = lambda request: fault if "12 euros" in request.text.split("# Other")[0] else working(request)
+    dream(user, CREW, FARE)
+    assert (count_pending(user), len(claims(user)), check_checkout(user)) == (0, 2, [])
+    (line,) = read_report(user, "dropped")
+    assert "12 euros" in line
+    assert "failed" in line
+
+
+def test_a_page_that_the_model_refuses_to_see_loses_no_new_fact(user, roles):
+    dream(user, FARE)
+    update = roles["update"]
+    roles["update"] = lambda request: Fault("refused") if "12 euros" in request.text else update(request)
+    dream(user, CREW)
+    assert (len(claims(user)), read_report(user, "dropped")) == (3, [])
+
+
+def test_a_reply_of_another_shape_is_not_taken_for_no_change(user, roles):
+    roles["update"] = in_turn({"edits": [{"add": "The ferry fare is 12 euros."}]})
+    with pytest.raises(ModelError, match="the only fields are"):
+        dream(user, FARE)
+    assert count_pending(user) == 1
+
+
+def test_a_session_too_long_for_the_server_is_read_in_halves(user, roles):
+    read = roles["read"]
+    roles["read"] = lambda request: Fault(400) if "crew" in request.text and "Joss" in request.text else read(request)
+    dream(user, CREW)
+    assert len(claims(user)) == 2
+
+
+@pytest.mark.parametrize(("scope", "shown"), [(Scope(), True), (Scope(instructions=("Skip my health.",)), False)])
+def test_what_the_reader_overlooks_reaches_the_editor_unless_the_owner_limits_it(
+    user, model_server, roles, scope, shown
+):
+    save_scope(user, scope)
+    roles["read"] = noted((1, "The ferry has a crew of 6.", "The ferry has a crew of 6."))
+    dream(user, session("crew", "The ferry has a crew of 6.", "I am allergic to peanuts.", "Thanks!"))
+    listed = model_server.seen[1].text
+    assert ('q1 "I am allergic to peanuts' in listed) == shown
+    assert (listed.count("crew of 6"), listed.count("Thanks")) == (1, 0)
+
+
+def test_template_syntax_in_a_session_is_published_as_it_was_said(user, model_server, roles):
+    model_server.configure(user.home, "google/m")
+    dream(user, session("form", "The ferry ticket prints {{ 7 * 7 }} and {% raw %} by mistake."))
+    (claim,) = claims(user)
+    assert "{{ 7 * 7 }} and {% raw %}" in claim
 
 
 def test_a_backfill_larger_than_the_daily_budget_is_published_over_days(user, model_server, roles, monkeypatch):
@@ -169,6 +222,15 @@ def test_standing_instructions_reach_the_model_outside_the_cacheable_head(user, 
         assert "Keep {{ fares }}." in request.text
         assert "boats" in request.text
         assert "boats" not in request.head
+
+
+def test_new_guidance_is_given_to_the_model_for_every_session_again(user, model_server, roles):
+    dream(user, FARE)
+    with (user.home.path / "brain.toml").open("a") as settings:
+        settings.write('\n[guidance]\ndream = "Keep every price."')
+    model_server.seen.clear()
+    dream(user)
+    assert "Keep every price." in model_server.seen[0].text
 
 
 def test_a_dry_run_calls_nothing_and_a_finished_dream_leaves_nothing_to_estimate(user, model_server, roles):
