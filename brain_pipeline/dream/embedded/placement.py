@@ -129,13 +129,13 @@ class Placement:
         return self._earned[entity]
 
     def _is_chiefly_about(self, entry: Entry, entity: Entity) -> bool:
-        for other in self._candidates(entry):
-            if other is entity:
-                return True
-            # Only a subject of an earlier kind is asked whether it has a page, so that the asking comes to an end.
-            if other.kind == entity.kind or self._is_earned(other):
-                return False
-        return False
+        candidates = list(self._candidates(entry))
+        if entity not in candidates:
+            return False
+        # Only a subject of an earlier kind is asked whether it has a page, so that the asking comes to an end.
+        return not any(
+            each.kind == entity.kind or self._is_earned(each) for each in candidates[: candidates.index(entity)]
+        )
 
     def _area(self, entry: Entry) -> Shelf | None:
         profile = self.profile(entry)
