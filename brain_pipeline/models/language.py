@@ -85,6 +85,9 @@ class Model:
 
     def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """`work` on every item, a bounded number at a time. After a failure, only what has begun is finished."""
+        if min(self.settings.concurrency, len(items)) <= 1:
+            # Ctrl-C cannot stop another thread, and a local model's call may take an hour.
+            return list(map(work, items))
         failed = threading.Event()
 
         def guarded(item: Item) -> list[Result]:

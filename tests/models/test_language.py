@@ -1,3 +1,4 @@
+import signal
 import sys
 import threading
 import time
@@ -237,6 +238,18 @@ def test_a_server_that_reports_no_usage_is_still_charged_for(user, model_server)
     model_server.script, model_server.usage = in_turn(READY), None
     configured_model(user).ask(REQUEST)
     assert CallLog(user).spend().tokens > 20
+
+
+def test_ctrl_c_stops_a_call_to_a_slow_model(user, model_server):
+    model_server.configure(user.home, concurrency=1, timeout_seconds=20)
+    main = threading.get_ident()
+    model_server.script = lambda _: time.sleep(0.2) or signal.pthread_kill(main, signal.SIGINT) or Fault("silent")
+    model = configured_model(user)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        model.each(model.ask, [REQUEST] * 2)
+    signal.signal(signal.SIGINT, before)
+    assert statuses(user) == ["started"]
 
 
 def test_calls_run_together_up_to_the_limit(user, model_server):
