@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from brain_pipeline.dream.outcome import DreamResult
     from brain_pipeline.dream.outside import Staged
     from brain_pipeline.dream.status import Status
+    from brain_pipeline.evaluating import Evaluation
     from brain_pipeline.gate.publish import Publication
     from brain_pipeline.models.doctor import Trial
     from brain_pipeline.recall.ask import Answer
@@ -155,24 +156,33 @@ class Brain:
         return Connectors(self.user)
 
     def recall(
-        self, need: str, *, into: PathLike | None = None, held: Sequence[str] = (), synthesise: Synthesis | None = None
+        self,
+        need: str,
+        *,
+        into: PathLike | None = None,
+        tokens: int | None = None,
+        held: Sequence[str] = (),
+        synthesise: Synthesis | None = None,
     ) -> Recall:
         """A short cited answer from all memory, with its supporting files, which `into` puts in a sandbox's `memory/`.
 
+        With `tokens` it is the sessions' own words within that budget, even where a model is configured.
         `held` names files that a remote sandbox has, to be refreshed as well. `synthesise` replaces the writer.
         """
         from brain_pipeline.recall.memory_agent import recall, recall_into
+        from brain_pipeline.recall.packing import pack, within
 
-        found, synthesise = self.search(need), synthesise or self._synthesis()
+        settings = self.home.settings()
+        if synthesise or (settings.model and tokens is None):
+            found, synthesise = self.search(need), synthesise or self._model_synthesis()
+        else:
+            synthesise = partial(pack, settings=within(settings.recall, tokens))
+            found = self.search(need, settings.recall.hits)
         if into is None:
             return recall(self.user, need, found, synthesise, held)
         return recall_into(self.user, need, found, synthesise, Path(into))
 
-    def _synthesis(self) -> Synthesis:
-        from brain_pipeline.recall.memory_agent import extract
-
-        if not self.home.settings().model:
-            return extract
+    def _model_synthesis(self) -> Synthesis:
         from brain_pipeline.models.language import required_model
         from brain_pipeline.recall.ask import synthesise
 
@@ -250,6 +260,24 @@ class Brain:
         from brain_pipeline.warehouse.query import fetch
 
         return fetch(self.user.home, query, user)
+
+    def evaluation(self, progress: Progress = _quiet) -> Evaluation:
+        """The verbs of `brain eval`: `run`, `reports`, `tune`, `replay` and more. They are for the whole home."""
+        from brain_pipeline.evaluating import Evaluation
+
+        return Evaluation(self.home, progress)
+
+    def assign(self, session: str) -> str:
+        """A session's arm in the experiment that is running, `on` or `off`. Its exposure is logged."""
+        from brain_pipeline.recall.experiments import expose
+
+        return expose(self.user, session)
+
+    def feedback(self, session: str, score: float) -> None:
+        """Say how a session that took part in an experiment went."""
+        from brain_pipeline.recall.experiments import give_feedback
+
+        give_feedback(self.user, session, score)
 
     def export(self) -> Iterator[str]:
         """The stored sessions, as lines of native JSON Lines."""

@@ -10,7 +10,7 @@ from brain_pipeline.sensors.health import failure_webhook, lost_runs_sensor
 from brain_pipeline.sensors.pruning import prune_runs, pruning_schedule
 from brain_pipeline.sensors.sessions import sessions_sensor, upkeep_schedule
 
-defs = dg.Definitions(
+defs: dg.Definitions = dg.Definitions(
     assets=dg.load_assets_from_modules([evidence, wiki, indexes, evaluation, evaluation_replay]),
     asset_checks=[wiki.stage_checks, freshness.up_to_date],
     jobs=[dream_job, prune_runs, evaluation.evaluate_job, evaluation.tune_job, evaluation_replay.replay_job],
@@ -18,7 +18,9 @@ defs = dg.Definitions(
     schedules=[upkeep_schedule, pruning_schedule, evaluation_replay.replay_schedule],
     resources={
         "brain": BrainResource(),
-        "evaluation": evaluation.EvaluationResource.configure_at_launch(),
+        "evaluation": evaluation.EvaluationResource(),
+        # Evaluation fills its accounts with the job that real users get.
+        "dream": dg.ResourceDefinition(lambda _context: defs.resolve_job_def(dream_job.name)),
         # The command line puts its progress line here.
         "progress": dg.ResourceDefinition.hardcoded_resource(lambda _line: None),
     },

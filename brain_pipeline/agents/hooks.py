@@ -10,6 +10,7 @@ from brain_pipeline.brain import Brain
 from brain_pipeline.dream.queue import enqueue, queued
 from brain_pipeline.dream.reports import read_report, write_report
 from brain_pipeline.errors import BrainError
+from brain_pipeline.recall.experiments import withholds_prefill
 
 _MOST_PROBLEMS = 5
 
@@ -27,7 +28,12 @@ def run_hook(event: str, user: str, given: bytes, *, scoped: bool) -> str:
 
 
 def _start(brain: Brain, given: bytes, scoped: bool) -> str:
-    text = brain.context(_path(given, "cwd") or ".", scoped=scoped)
+    directory = _path(given, "cwd") or "."
+    text = (
+        ""
+        if withholds_prefill(brain.user, json.loads(given).get("session_id"))
+        else brain.context(directory, scoped=scoped)
+    )
     # Left by a Dream that failed, or that a shutdown cut short.
     if queued(brain.user):
         background.start(brain.user)

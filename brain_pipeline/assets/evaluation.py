@@ -10,7 +10,6 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
-from brain_pipeline.assets.job import dream_job
 from brain_pipeline.assets.resource import users
 from brain_pipeline.dream.reports import read_report
 from brain_pipeline.errors import BrainError
@@ -58,9 +57,8 @@ class EvaluationResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         raise dg.Failure(f"{kind}: the cause is in {lab.failure}")
 
 
-def _dream(context: dg.AssetExecutionContext, user: User) -> None:
-    """The job that real users get, on an instance of its own: an account may have a real user's name."""
-    job = context.repository_def.get_job(dream_job.name)
+def _dream(job: dg.JobDefinition, user: User) -> None:
+    """On an instance of its own, since an account may have a real user's name."""
     config = {
         "resources": {"brain": {"config": {"home": str(user.home.path)}}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
@@ -90,12 +88,15 @@ def eval_questions(context: dg.AssetExecutionContext, evaluation: EvaluationReso
 
 @dg.asset(partitions_def=sets, group_name="evaluation", deps=[eval_questions], kinds={"git"})
 def eval_accounts(
-    context: dg.AssetExecutionContext, evaluation: EvaluationResource, progress: dg.ResourceParam[Progress]
+    context: dg.AssetExecutionContext,
+    evaluation: EvaluationResource,
+    dream: dg.ResourceParam[dg.JobDefinition],
+    progress: dg.ResourceParam[Progress],
 ) -> dg.MaterializeResult[None]:
     """An account for each of the set's users, filled by the Dream job."""
 
     def work(lab: Lab) -> Counts:
-        return {"filled": lab.fill(evaluation.settings(), partial(_dream, context), progress, fresh=evaluation.fresh)}
+        return {"filled": lab.fill(evaluation.settings(), partial(_dream, dream), progress, fresh=evaluation.fresh)}
 
     return evaluation.step(context, work)
 
@@ -125,13 +126,16 @@ def eval_results(
 
 @dg.asset(partitions_def=sets, group_name="evaluation", deps=[eval_accounts])
 def eval_trials(
-    context: dg.AssetExecutionContext, evaluation: EvaluationResource, progress: dg.ResourceParam[Progress]
+    context: dg.AssetExecutionContext,
+    evaluation: EvaluationResource,
+    dream: dg.ResourceParam[dg.JobDefinition],
+    progress: dg.ResourceParam[Progress],
 ) -> dg.MaterializeResult[None]:
     """Changes to brain.toml, each tried on half of the users and kept if it also wins on the others."""
     from brain_pipeline.evals.tuning import Tuning
 
     def work(lab: Lab) -> Counts:
-        outer, run_job = Home.at(evaluation.home), partial(_dream, context)
+        outer, run_job = Home.at(evaluation.home), partial(_dream, dream)
         tried = Tuning(outer, lab, evaluation.settings(), run_job, progress, evaluation.dry_run).run(evaluation.changes)
         return {"tried": len(tried), "kept": sum(trial.outcome == "kept" for trial in tried)}
 

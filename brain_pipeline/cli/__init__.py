@@ -31,6 +31,7 @@ _COMMANDS = {
     "ui": "operating",
     "worker": "operating",
     "sql": "analysing",
+    "eval": "evaluating",
     "serve": "serving",
     "token": "serving",
     "upload": "serving",

@@ -60,10 +60,13 @@ def workspace(
 @command
 @click.argument("need")
 @click.option("--into", metavar="DIR", type=_FOLDER, help="Also put the supporting files in DIR/memory.")
+@click.option("--tokens", type=int, help="Give the sessions' own words, within this many tokens.")
 @server_options
-def recall(brain: Brain, as_json: bool, need: str, into: Path | None, server: str | None, token: str | None) -> None:
+def recall(
+    brain: Brain, as_json: bool, need: str, into: Path | None, tokens: int | None, server: str | None, token: str | None
+) -> None:
     """Search all memory for NEED, and print a short cited answer with the files that support it."""
-    found = local_or_remote(brain, server, token).recall(need, into=into)
+    found = local_or_remote(brain, server, token).recall(need, into=into, tokens=tokens)
     if as_json:
         say_json({"text": found.text, "paths": found.paths, "workspace": found.workspace})
     else:

@@ -1,6 +1,7 @@
 """Bringing what is derived into line with the evidence and the wiki, outside a Dream."""
 
 import shutil
+import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 
@@ -33,6 +34,20 @@ def purge_derived(user: User, sessions: Collection[str], weakened: Collection[st
         _clear(folder)
     for partial in user.path.rglob(".*.partial"):
         partial.unlink()
+    try:
+        _purge_work(user, sessions, weakened)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+            raise
+        # No command runs until a forget has finished, so a damaged copy must not hold it up. A Dream makes it anew.
+        for file in user.derived.glob("work.db*"):
+            file.unlink()
+        _purge_work(user, sessions, weakened)
+    index.purge(user)
+    tables.purge(user)
+
+
+def _purge_work(user: User, sessions: Collection[str], weakened: Collection[str]) -> None:
     with Work(user) as work:
         work.drop(list(sessions))
         work.set_weakened({*weakened, *(path for path in work.weakened() if (user.knowledge / path).exists())})
@@ -43,8 +58,6 @@ def purge_derived(user: User, sessions: Collection[str], weakened: Collection[st
     memory_tree.write_notes(user)
     with Work(user) as work:
         work.db.execute("VACUUM")
-    index.purge(user)
-    tables.purge(user)
 
 
 def clear_derived(user: User) -> None:

@@ -9,7 +9,7 @@ from brain_pipeline.home import User
 
 # Files that could not be read, hand edits that were not taken, a rejected stage, an error, hooks and connectors.
 # `dropped` lists the quotes and edits of a model that were left out.
-Report = Literal["ingest", "edits", "checks", "failure", "hooks", "connectors", "dropped"]
+Report = Literal["ingest", "edits", "checks", "failure", "hooks", "connectors", "dropped", "replay"]
 
 
 def write_report(user: User, name: Report, lines: Iterable[object]) -> Path:

@@ -1,6 +1,8 @@
 """The foreground agent: it explores memory and answers with citations that code has found, or says "not known"."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from pydantic import BaseModel, Field
 
@@ -8,10 +10,10 @@ from brain_pipeline.errors import BrainError
 from brain_pipeline.home import User
 from brain_pipeline.models.calls import Purpose
 from brain_pipeline.models.language import Model, required_model
-from brain_pipeline.models.loop import Step, clipped, explore
+from brain_pipeline.models.loop import Step, Tool, clipped, explore
 from brain_pipeline.models.quotes import find_quote
 from brain_pipeline.models.request import Request, load_prompt
-from brain_pipeline.recall.memory_agent import extract
+from brain_pipeline.recall.packing import pack
 from brain_pipeline.recall.search.results import SearchResult
 from brain_pipeline.recall.tools import found_lines, reading_tools
 from brain_pipeline.sessions.evidence import find_evidence
@@ -48,6 +50,19 @@ class Answer:
         return "\n".join([self.answer, *(source.line(number) for number, source in enumerate(self.citations, 1))])
 
 
+@dataclass(frozen=True)
+class Start:
+    """What the agent has before its first step."""
+
+    index: str
+    results: str
+    tools: Mapping[str, Tool]
+    today: str
+    guidance: str
+    # The results are known to fit, and are not cut to leave room for exploring.
+    whole: bool = False
+
+
 def ask(user: User, question: str) -> Answer:
     model = required_model(user, "`brain ask`")
     with Store(user) as store:
@@ -60,26 +75,36 @@ def synthesise(model: Model, need: str, found: SearchResult) -> str:
         with Store(model.user) as store:
             return str(answer(model, store, Draft(Published(model.user).read()), need, "recall", found))
     except BrainError as error:
-        return f"{extract(need, found)}\nNote: these are search results, since {error}"
+        return f"{pack(need, found, model.user.home.settings().recall)}\nNote: these are search results, since {error}"
 
 
 def answer(
     model: Model, store: Store, wiki: Draft, question: str, purpose: Purpose, found: SearchResult | None = None
 ) -> Answer:
+    tools = reading_tools(store, wiki)
+    results = found_lines(found) if found else tools["search"](question)
+    guidance = model.user.home.settings().guidance.ask
+    return answer_from(model, store, question, purpose, Start(index_of(wiki), results, tools, now()[:10], guidance))
+
+
+def index_of(wiki: Draft) -> str:
+    return "\n".join(index_line(page) for pages in grouped(wiki.pages.values()).values() for page in pages)
+
+
+def answer_from(model: Model, store: Store, question: str, purpose: Purpose, start: Start) -> Answer:
     if not question.strip() or clipped(question, model.room // 2) != question:
         raise BrainError(f"a question needs some words, and at most about {model.room // 2:,} tokens")
-    tools = reading_tools(store, wiki)
-    index = "\n".join(index_line(page) for pages in grouped(wiki.pages.values()).values() for page in pages)
-    results = found_lines(found) if found else tools["search"](question)
+    results = start.results if start.whole else clipped(start.results, model.room // 3)
     opening = (
-        f"# Index\n{clipped(index, model.room // 3) or 'The wiki is empty.'}\n\n"
-        f"# Search results\n{clipped(results, model.room // 3) or 'Nothing found.'}\n\n"
-        f"# Question, asked on {now()[:10]}\n{question}"
+        f"# Index\n{clipped(start.index, model.room // 3) or 'The wiki is empty.'}\n\n"
+        f"# Search results\n{results or 'Nothing found.'}\n\n"
+        f"# Question, asked on {start.today}\n{question}"
     )
-    request = Request(purpose, load_prompt("recall", PROMPT), (opening,), Answering)
+    head = "\n".join(filter(None, [load_prompt("recall", PROMPT), start.guidance]))
+    request = Request(purpose, head, (opening,), Answering)
     # Dream may be resumed, and must then not pay for its questions again.
     *_, last = explore(
-        model, request, tools, _STEPS, cached=purpose == "update", objection=lambda step: _objection(store, step)
+        model, request, start.tools, _STEPS, cached=purpose == "update", objection=partial(_objection, store)
     )
     sources = [_source(store, citation) for citation in last.citations]
     if not last.answer.strip() or _objection(store, last):

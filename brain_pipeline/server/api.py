@@ -36,6 +36,7 @@ class _WorkspaceRequest(BaseModel, extra="forbid"):
 
 class _RecallRequest(BaseModel, extra="forbid"):
     need: str
+    tokens: int | None = None
     held: list[str] = []
 
 
@@ -88,7 +89,7 @@ async def _workspace(request: Request) -> Response:
 async def _recall(request: Request) -> Response:
     brain: Brain = request.state.brain
     asked = await _parse(request, _RecallRequest)
-    found = await run_in_threadpool(brain.recall, asked.need, held=asked.held)
+    found = await run_in_threadpool(brain.recall, asked.need, tokens=asked.tokens, held=asked.held)
     return _json({"text": found.text, "paths": found.paths, "files": found.files})
 
 

@@ -60,8 +60,9 @@ class Remote:
         reply = self._post("workspace", _Files, json={"budget": budget})
         return write_files(directory, _checked(reply.files))
 
-    def recall(self, need: str, *, into: Path | None = None) -> Recall:
-        reply = self._post("recall", _Recalled, json={"need": need, "held": held_paths(into) if into else []})
+    def recall(self, need: str, *, into: Path | None = None, tokens: int | None = None) -> Recall:
+        asked = {"need": need, "tokens": tokens, "held": held_paths(into) if into else []}
+        reply = self._post("recall", _Recalled, json=asked)
         files = _checked(reply.files)
         return Recall(reply.text, reply.paths, files, write_files(into, files) if into else None)
 

@@ -36,7 +36,7 @@ class _Tools:
 
     def search(self, query: str, k: int = 8, since: str = "", until: str = "", project: str = "") -> str:
         """Find pages and dated turns from the user's past sessions. since, until: YYYY-MM-DD."""
-        from brain_pipeline.recall.memory_agent import hit_line
+        from brain_pipeline.recall.packing import hit_line
 
         found = self._brain.search(
             query, min(k, _MOST_HITS), since=since or None, until=until or None, project=project or None

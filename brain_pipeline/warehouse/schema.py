@@ -162,7 +162,90 @@ MODEL_CALLS = Table(
         "milliseconds": "integer",
     },
 )
-TABLES = (SESSIONS, TURNS, SUMMARIES, FACTS, PAGES, CLAIMS, CITATIONS, LINKS, RUNS, CHECKS, MODEL_CALLS)
+EXPOSURES = Table(
+    "exposures",
+    "One row per experiment and session that took part, with its latest feedback.",
+    {"experiment": "label", "unit": "name", "arm": "label", "exposed_at": "time", "feedback": "number"},
+)
+_ASKED: dict[str, Kind] = {"eval_set": "label", "arm": "label", "question_id": "name"}
+EVAL_RESULTS = Table(
+    "eval_results",
+    "One row per arm and question of an evaluation.",
+    {
+        **_ASKED,
+        "category": "choice",
+        "across_sessions": "boolean",
+        "question": "text",
+        "gold": "text",
+        "recall_at_10": "number",
+        "evidence_recall": "number",
+        "answer_in_context": "number",
+        "reader": "label",
+        "answer": "text",
+        "verdict": "label",
+        "correct": "boolean",
+        "current": "boolean",
+        "abstained": "boolean",
+        "touched_evidence": "number",
+        "tokens": "integer",
+        "cost": "number",
+        "seconds": "number",
+    },
+)
+EVAL_CONTEXTS = Table(
+    "eval_contexts",
+    "One row per arm, question and budget.",
+    {
+        **_ASKED,
+        "budget": "integer",
+        "tokens": "integer",
+        "evidence_recall": "number",
+        "answer_in_context": "number",
+        "context": "text",
+    },
+)
+EVAL_EVIDENCE = Table(
+    "eval_evidence",
+    "One row per arm, question, budget and gold turn, with the stage that lost it.",
+    {
+        **_ASKED,
+        "budget": "integer",
+        "session_id": "name",
+        "turn_id": "name",
+        "turn_text": "text",
+        "extracted": "boolean",
+        "on_page": "boolean",
+        "shown": "boolean",
+        "lost_at": "label",
+    },
+)
+EVAL_TRIALS = Table(
+    "eval_trials",
+    "One row per change that tuning tried.",
+    {
+        "started_at": "time",
+        "eval_set": "label",
+        "number": "integer",
+        "setting": "label",
+        "before": "text",
+        "after": "text",
+        "metric": "label",
+        "gain": "number",
+        "held_out_gain": "number",
+        "held_out_margin": "number",
+        "outcome": "label",
+        "tokens": "integer",
+        "seconds": "number",
+    },
+)
+# What an account's or a replay's traces hold.
+TRACED = (EVAL_RESULTS, EVAL_CONTEXTS, EVAL_EVIDENCE)
+# These views also cover the homes of the evaluation sets.
+EVALUATED = (*TRACED, EVAL_TRIALS)
+TABLES = (
+    *(SESSIONS, TURNS, SUMMARIES, FACTS, PAGES, CLAIMS, CITATIONS, LINKS, RUNS, CHECKS, MODEL_CALLS),
+    *(EXPOSURES, *EVALUATED),
+)
 
 # Has no view. It saves reading a commit's diff twice.
 ADDITIONS = Table(

@@ -1,13 +1,19 @@
 """The rows of the tables that come from a user's records: sessions, Dream's work and the ledger."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
 from operator import attrgetter
+from typing import Any
+
+import orjson
 
 from brain_pipeline.dream.work import Work
 from brain_pipeline.files import digest
+from brain_pipeline.home import User
 from brain_pipeline.models.calls import CallLog
 from brain_pipeline.sessions.ledger import Ledger
 from brain_pipeline.sessions.store import Store
+from brain_pipeline.warehouse.schema import TRACED, Table
 from brain_pipeline.warehouse.segments import Row, Source
 from brain_pipeline.wiki.history import Commit
 from brain_pipeline.wiki.markup import one_line
@@ -77,3 +83,18 @@ def model_calls(log: CallLog) -> Source:
     about = "run", "id", "started_at", "purpose", "model", "status"
     cost = "input_tokens", "cached_tokens", "output_tokens", "milliseconds"
     return of_rows(map(attrgetter(*about, *cost), log.calls()))
+
+
+def traces(user: User) -> list[tuple[Table, Source]]:
+    """Each file in `results/` is named for its set, and lists the rows of each table as objects."""
+    files = {path.stem: path for path in user.traces.glob("results/*.json")}
+    versions = {name: f"{path.stat().st_mtime_ns} {path.stat().st_size}" for name, path in files.items()}
+
+    @lru_cache(maxsize=1)
+    def read(name: str) -> Any:
+        return orjson.loads(files[name].read_bytes())
+
+    def rows(table: Table, name: str) -> list[Row]:
+        return [tuple(map(({table.key: name} | row).get, table.columns)) for row in read(name)[table.name]]
+
+    return [(table, Source(versions, partial(rows, table))) for table in TRACED]

@@ -2,18 +2,19 @@
 
 import fcntl
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from brain_pipeline.dream.work import Work
-from brain_pipeline.home import User
+from brain_pipeline.home import Home, User
 from brain_pipeline.models.calls import CallLog
+from brain_pipeline.recall.experiments import exposures
 from brain_pipeline.sessions.ledger import Ledger
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.warehouse import schema, sources
-from brain_pipeline.warehouse.segments import Segments, Source
-from brain_pipeline.warehouse.views import ensure_views, tables_folder
+from brain_pipeline.warehouse.segments import Row, Segments, Source
+from brain_pipeline.warehouse.views import ensure_views, tables_folder, unowned
 from brain_pipeline.warehouse.wiki_sources import WikiSources, additions
 from brain_pipeline.wiki.history import Commit, commits
 from brain_pipeline.wiki.published import Published
@@ -26,6 +27,13 @@ def write_tables(user: User) -> int:
         return 0
     with _locked(user) as root:
         return _write(user, root)
+
+
+def write_trials(home: Home, rows: Iterable[Row]) -> None:
+    """Tuning's record belongs to no user."""
+    ensure_views(home)
+    with home.lock():
+        Segments(tables_folder(unowned(home, ".tuning")), schema.EVAL_TRIALS).update(sources.of_rows(rows))
 
 
 def purge(user: User) -> int:
@@ -62,6 +70,8 @@ def _write(user: User, root: Path) -> int:
             (schema.RUNS, sources.runs(ledger, history)),
             (schema.CHECKS, sources.checks(ledger)),
             (schema.MODEL_CALLS, sources.model_calls(CallLog(user))),
+            (schema.EXPOSURES, sources.of_rows(exposures(user))),
+            *sources.traces(user),
         ]
         written = sum(Segments(root, table).update(source) for table, source in records)
     # Last, so that a citation is never seen before its turn and run.

@@ -1,0 +1,1 @@
+"""Measuring what the wiki is worth, and improving it."""
