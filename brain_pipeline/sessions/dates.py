@@ -36,6 +36,11 @@ _COUNT = (
 )
 # After a weekday: a date that says it better, or a habit such as "on Monday evenings".
 _NOT_THAT_DAY = rf"(?!,? (?:the |\d|{_MONTH}|(?:morning|afternoon|evening|night)s))"
+# Every rule needs one of these, and most text has none.
+_HINT = re.compile(
+    rf"(?i)(?:19|20)\d\d|\b(?:{'|'.join(name[:3] for name in _MONTHS)}|last|next|this|tonight|tomorrow|ago|back|now)|day",
+    re.ASCII,
+)
 _AHEAD = re.compile(
     r"(?i)\b(?:will|\w+['’]ll|going to|gonna|plan\w*|due|deadline|until|upcoming|coming|scheduled|starting|"
     r"hop(?:e|ing)|want|need|aim\w*|by|booked|let['’]s|(?:moved|pushed|postponed|rescheduled|extended)\b.{0,40} to)\b"
@@ -72,6 +77,8 @@ _Resolver = Callable[[re.Match[str], date, int], _Range]
 def find_dates(text: str, said_on: date | None) -> list[When]:
     """Each date in the order of the text. Without `said_on`, only those that name their year."""
     found: list[When] = []
+    if not _HINT.search(text):
+        return found
     taken: set[int] = set()
     for pattern, resolve, relative in _RULES:
         for match in pattern.finditer(text):

@@ -14,7 +14,7 @@ _TRADE = r"(?P<value>(?:[\w/-]+ ){0,3}?[\w/-]+)(?= (?:at|in|on|for|with|now|as|a
 _DWELLING = r"(?:an? |the )?(?:\w+ )?(?:flat|apartment|house|studio|place|room|home)"
 # What follows a subject such as "I", "Noor" or "my sister".
 _PREDICATES = {
-    "home": rf"(?:(?:lives?|living|based|settled|(?<=ve )lived) in|(?:moved|relocated)(?: back| house)?"
+    "home": rf"(?:(?:lives?|living|based|settled|(?<=ve )lived) in|(?:moved|relocated|ended up moving)(?: back| house)?"
     rf"(?: from (?:\w+ ){{1,3}}?)? ?to|(?:rents?|bought|moved into) {_DWELLING} in) {_NAME}",
     "employer": rf"(?:(?:works?|working|teach(?:es)?(?: \w+)??|employed)(?: as [\w -]{{3,40}}?)? (?:at|for|by)|joined|"
     rf"started(?: work(?:ing)?| a (?:new )?job| my new job)? at|(?<='m |am |is )an? [\w -]{{3,40}}? at) {_NAME}",
@@ -43,12 +43,15 @@ _AUXILIARIES = re.compile(
 _TRADE_ENDING = re.compile(r"(?:er|or|ist|ian|ant|ent|eur|ic|yst|ect|nurse|chef|barista|coach|pilot|lead|gp|vet)$")
 _NO_TRADE = frozenset(
     "beginner believer lover member owner parent mother father runner swimmer reader gamer supporter sucker drinker "
-    "smoker learner sleeper eater riser perfectionist optimist volunteer survivor cyclist".split()
+    "smoker learner sleeper eater riser perfectionist optimist volunteer survivor cyclist hiker climber walker".split()
 )
 _SOMEONE = re.compile(rf"(?i)\b{any_of(ROLES)}s?\b")
 _INTRODUCTION = re.compile(
-    r"(?:^|, )(?:I'm|I am|Im) (?:[A-Z][a-z]+\b|allergic|married|single|divorced|retired|originally|from [A-Z]|"
-    r"an? \d\d-year)|^I (?:speak|was born|grew up)\b"
+    r"(?:^|, )(?:I'm|I am|Im) (?:[A-Z][a-z]+\b|allergic|\w+ intolerant|married|single|divorced|retired|"
+    r"originally|from [A-Z]|an? \d\d-year)|^I (?:speak|was born|grew up)\b"
+    r"|\b(?:I|[Ww]e)(?:'ve| have)? (?:\w+ ){0,2}(?:moved|moving|relocated) (?:house|to (?:the \w+ \w+ )?[A-Z])"
+    r"|\bI(?:'ve| have)? (?:just )?(?:retired|resigned|got married)\b|\bI work as\b|\bmy (?:new )?employer\b"
+    r"|\bI \w+ at [A-Z][\w ]+ now\b|\b(?:is|been) home (?:now|since)\b"
 )
 _ON_PROFILE = ("home", "address", "employer", "job", "diet", "age", "name")
 

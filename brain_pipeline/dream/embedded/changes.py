@@ -2,9 +2,7 @@
 
 from brain_pipeline.dream.embedded.stance import Clause, Stance
 from brain_pipeline.dream.embedded.values import DATE, DECISIVE
-from brain_pipeline.dream.embedded.words import listed, stem
 
-_REGIONS = frozenset(map(stem, listed("regions")))
 # A statement with more telling words than this besides would take too much with it into History.
 _MOST_LOST = 3
 # A statement with more telling words than this is about too much to be sure what it changes.
@@ -44,10 +42,8 @@ def is_rival(new: Stance, old: Stance) -> bool:
 def _differs(attribute: str, new: Stance, before: frozenset[str], after: frozenset[str]) -> bool:
     if before <= after or after <= before or _abbreviates(before, after) or _abbreviates(after, before):
         return False
-    if attribute == "home" and (before & after or (not new.updates and (before <= _REGIONS) != (after <= _REGIONS))):
-        return False
-    # People have many words for what they do, so a job changes only when they say so.
-    return new.updates or attribute != "job"
+    # A home may be named by its street, town or country, and a job in many words, so these change only when said to.
+    return not (attribute == "home" and before & after) and (new.updates or attribute not in ("home", "job"))
 
 
 def _abbreviates(short: frozenset[str], long: frozenset[str]) -> bool:
@@ -78,6 +74,9 @@ def _revalues(after: Clause, before: Clause, new: Stance, old: Stance) -> bool:
     if DATE in changed and (_overlap(after, before) or (not after.updates and _has_passed(before, new.said_on))):
         return False
     lost, gained = before.topic - new.words, after.topic - old.words
+    # "Our dog weighs" is not "I weigh", nor "the café across the road" "our café".
+    if gained and (before.opens_with_speaker > after.opens_with_speaker or before.is_speakers > after.is_speakers):
+        return False
     if changed.intersection(DECISIVE) and not (lost and gained) and (after.updates or not gained):
         return True
     if not after.updates and not (new.updates and len(new.words) <= 6 and not after.is_past and not gained):
@@ -102,12 +101,19 @@ def _renames(new: Stance, old: Stance) -> bool:
     """Whether another tool, person or place has the part that one had: "we moved our bugs to Linear"."""
     before, after = old.clauses[0].names - new.words, new.names - old.words
     rest = old.clauses[0].topic - before
-    if not before or not after or not rest or (old.clauses[0].is_past and not old.replaces):
+    if (
+        new.attributes
+        or old.attributes
+        or not before
+        or not after
+        or not rest
+        or (old.clauses[0].is_past and not old.replaces)
+    ):
         return False
     if new.is_equation and old.is_equation and rest == new.clauses[0].topic - after:
         return True
     return (new.replaces and new.people <= old.people) and any(
-        clause.names & after and len(rest & clause.topic) >= 0.6 * len(rest) and len(clause.topic - after - rest) <= 1
+        clause.names & after and len(rest & clause.topic) >= 0.6 * len(rest) and clause.topic <= after | old.words
         for clause in new.clauses
     )
 

@@ -70,7 +70,7 @@ _FRAME = (
     r"|(?:[\w' ]{0,40} )?since (?:we (?:last )?(?:spoke|talked|chatted)(?: last)?"
     r"|(?:our|the) last (?:chat|talk|call|convo\w*))(?:,| ?[-–—]| (?=i))"
     r"|just wanted to [\w' ]{5,60}[-–—:] ?(?=i)|(?:hope|glad) [^,.!-]{3,30}[,-]|mention [\w ]{3,20},|i mean,?(?= i)"
-    r"|speaking of which|in (?:other|better) news|given that(?= i)"
+    r"|speaking of which|in (?:other|better) news|given that(?= i)|for background,"
 )
 _OPENING = re.compile(
     rf"(?:(?:{_OPENER}(?:,? (?-i:[A-Z][a-z]+))?(?:[,!:.…]+| ?[-–—])|{_PLAIN_OPENER}|{_FRAME})[, ]*"
@@ -85,6 +85,7 @@ _HANDS_OVER = re.compile(
     r"(?:edit|correct|improve|polish|check|review|read|fix) (?:this|the following)|wrote|sent(?: me)?(?: this)?|"
     r"(?:this|following|an?|the|his|her|their) (?:e-?mail|message|article|text|post|letter|passage|review))\b"
     r"[^:\n]{0,80}:(?:\s|$)"
+    r"|\b(?:draft|message|e-?mail|letter)\b[^\n]{0,80}\n+\W*(?:hi|hey|hello|dear) \w+[,!]|: \"(?:hi|hey|hello|dear) "
     r"|(?:^|[.!?,] )(?:let's |please )?(?:pretend|suppose|imagine (?:that|you|i|we)|role-?play|act as|you are an?)\b"
 )
 _NOT_PROSE = re.compile(r"[{}]|;$|=>|==|^\s*[>$|<]|^\W*\d\d:\d\d:\d\d|^\d{4}-\d\d-\d\d[ T]\d|\):$|^\S+ = ")

@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from brain_pipeline.dream.embedded.attributes import others_in
+from brain_pipeline.dream.embedded.attributes import others_in, says_who
 from brain_pipeline.dream.embedded.entries import GAP
 from brain_pipeline.dream.embedded.extraction import OWNER
 from brain_pipeline.dream.embedded.filed import day_of, said
 from brain_pipeline.dream.embedded.placement import ABOUT
 from brain_pipeline.dream.embedded.reference import is_anchored
-from brain_pipeline.dream.embedded.themes import THEMES
+from brain_pipeline.dream.embedded.themes import AREAS, THEMES
 from brain_pipeline.dream.embedded.words import shortened, specifics
 from brain_pipeline.wiki.body import Claim
+from brain_pipeline.wiki.markup import slug
 from brain_pipeline.wiki.page import Page
 
 _SUMMARY_CHARACTERS = 170
@@ -43,13 +44,21 @@ def summary_of(page: Page) -> str:
     if not claims:
         return f"Earlier statements about {page.title}."
     if page.kind == "profile":
-        chosen = [claim for claim in claims if claim.section == ABOUT] or _most_typical(claims)
+        about = [claim for claim in claims if claim.section == ABOUT]
+        chosen = sorted(about, key=lambda claim: not says_who(_opening(claim))) or _most_typical(claims)
     elif page.kind in ("preferences", "learning"):
         chosen = claims
     else:
         chosen = sorted(_most_typical(claims), key=lambda claim: -_defines(page, _opening(claim)))
     themes = Counter(claim.section for claim in claims if claim.section in THEMES)
-    lead = ", ".join(theme.lower() for theme, _ in themes.most_common(3)).capitalize() + ". " if len(themes) > 1 else ""
+    if page.kind == "profile" and page.name != OWNER.lower():
+        themes.update(area for area in sorted(AREAS) if slug(f"{page.title} {area}") in page.links)
+    lead = (
+        ", ".join(theme.lower() for theme, _ in themes.most_common(5 if page.kind == "profile" else 3)).capitalize()
+        + ". "
+        if len(themes) > 1
+        else ""
+    )
     summary = lead + _opening(chosen[0])
     for claim in chosen[1:3]:
         if len(summary) + len(_opening(claim)) < _SUMMARY_CHARACTERS:

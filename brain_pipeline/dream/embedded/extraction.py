@@ -1,5 +1,6 @@
 """From the episodes of one session to its facts, each attached to its subjects."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -12,6 +13,7 @@ from brain_pipeline.dream.embedded.clauses import is_question
 from brain_pipeline.dream.embedded.episode import Episode
 from brain_pipeline.dream.embedded.labels import DURABLE
 from brain_pipeline.dream.embedded.names import KIN, UNSURE, Name, find_names, find_undertakings
+from brain_pipeline.dream.embedded.reference import dangles
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage
 from brain_pipeline.dream.embedded.stance import stance
 from brain_pipeline.dream.embedded.themes import (
@@ -36,6 +38,11 @@ KEYWORD = "keyword"
 
 _LIKE_ENOUGH = 0.3
 _NEARBY = 4
+_SELF_DESCRIPTION = re.compile(
+    r"I(?:['’]m| am) (?:an?|all about|passionate|into|keen|\w+ing (?:as|at|for))\b"
+    r"|I(?:['’]ve| have) (?:always )?been "
+    r"|I (?:also |usually )?(?:play|work|teach|volunteer|run|own|keep|collect|coach|mentor|study|have \w+ \w+s)\b"
+)
 _CONTEXT = 0.3
 _LEAN = 0.3
 _LEAN_CHARACTERS = 500
@@ -94,12 +101,17 @@ def project_name(directory: str) -> str:
 def _describes_self(reading: _Reading) -> bool:
     """To a friend, "I play the clarinet" says who one is. To an assistant it is mostly the setting of a task."""
     lead = reading.episode.lead
-    is_plain = len(reading.episode.text.split()) <= 30 and lead.text.startswith("I") and not reading.undertakings
+    is_plain = (
+        len(reading.episode.text.split()) <= 30
+        and bool(_SELF_DESCRIPTION.match(lead.text))
+        and not dangles(lead.text)
+        and not reading.undertakings
+    )
     return lead.label == "identity" and lead.worth >= _CERTAIN and is_plain and bool(lead.turn.speaker)
 
 
 def _read(session: Session, episodes: Sequence[Episode], embedder: Embedder | None) -> list[_Reading]:
-    texts = ["" if episode.lead.label == FOREIGN else episode.text for episode in episodes]
+    texts = ["" if episode.lead.label == FOREIGN else _opening(episode) for episode in episodes]
     works = [list(find_undertakings(text)) for text in texts]
     owned = {work.split()[-1] for found in works for work, is_own in found if is_own}
     themes = choose_themes([_thematic(episode) for episode in episodes], _lean(session), _CONTEXT)
@@ -107,6 +119,12 @@ def _read(session: Session, episodes: Sequence[Episode], embedder: Embedder | No
         _Reading(episode, find_names(text, embedder), [work for work, _ in found if work.split()[-1] in owned], theme)
         for episode, text, found, theme in zip(episodes, texts, works, themes, strict=True)
     ]
+
+
+def _opening(episode: Episode) -> str:
+    """What an episode is about is named in the turn that begins it, or in the next thing said."""
+    passages = enumerate(episode.passages)
+    return " ".join(passage.text for at, passage in passages if at < 2 or passage.turn is episode.lead.turn)
 
 
 def _thematic(episode: Episode) -> tuple[str, Vectors | None]:
@@ -151,9 +169,10 @@ def _subjects(session: Session, reading: _Reading, nearby: list[_Reading], every
         yield Subject(session.title, "concept")
     if reading.area:
         yield Subject(reading.area, "concept")
-    yield from (
-        Subject(word, KEYWORD) for word in stance(lead.text, None, lead.answers.text if lead.answers else None).keywords
+    held = stance(
+        lead.text, (session.said_at(lead.turn) or "")[:10] or None, lead.answers.text if lead.answers else None
     )
+    yield from (Subject(word, KEYWORD) for word in held.keywords)
 
 
 def _person(name: Name, everyone: list[Name]) -> str:

@@ -34,12 +34,14 @@ _SHAPES = {
     "own": re.compile(r"(?i)\b(?:i|my|we|our|me)\b"),
 }
 _RULE = re.compile(
-    r"(?i)(?:^|, so |: )(?:please )?(?:always|never|don['’]t ever) (?!mind|been|had|\w+ed\b|\w+ing\b|an? |the )"
+    r"(?i)(?:^|, so |: )(?:please )?(?:always|never|don['’]?t ever) "
+    r"(?!mind|thought|been|had|\w+ed\b|\w+ing\b|an? |the )"
+    r"|^don['’]?t [^,.]{3,60} ever\b"
     r"|^(?!(?:i|we|my|the)\b).*\bfrom (?:now|here) on\b"
 )
 _LOOSE_RULE = re.compile(
     r"(?i)\b(?:always|never|must|should|from (?:now|here) on|in future|going forward|whenever|every time|by default)\b"
-    r"|^(?:please|just|don['’]t|do not|stop|keep|use|call|give|write|avoid|answer|reply|no|only|when|if|run|put)\b"
+    r"|^(?:please|just|don['’]?t|do not|stop|keep|use|call|give|write|avoid|answer|reply|no|only|when|if|run|put)\b"
 )
 _CHOICE = re.compile(
     r"(?i)\b(?:go(?:ing)? with|decided|chose|picked|settled on|stick(?:ing)? (?:to|with)|let['’]s use)\b"

@@ -29,7 +29,10 @@ _HINTS = [
     ("place", r"(?:in|near|visit\w*|(?:trip|moved?|fly|flew|went|back) to) $", None, 0.5),
     ("organisation", r"(?:at|joined|work\w* for|employer is) $", None, 0.4),
     ("product", r"(?:us(?:e|es|ed|ing)|via|(?:install|download)\w*|my|my new) $", None, 0.6),
-    ("product", r"(?:the|an?) $", None, 0.3),
+    ("product", r"(?:the|an?|on|through) $", None, 0.35),
+    ("product", None, r" (?:app|series|account|subscription)\b", 0.9),
+    # The author of a book is not someone whom the speaker knows.
+    ("other", r"[\"”] by $", None, 2.0),
     ("product", None, r" v?\d+\.\d", 0.9),
 ]
 # A name's kind is left open below this, for its other mentions to settle.
@@ -39,6 +42,7 @@ _WORK_BEFORE = re.compile(
     r"(?i)\b(?:(?:calling|call|named|renamed) it|project(?: is)?(?: called| named)?|codenamed?) $"
 )
 _WORK_AFTER = re.compile(r" (?:project|migration|rollout|launch|initiative|budget|report|roadmap)\b")
+_MAKING = re.compile(r"(?i)\b(?:writ(?:e|ing)|wrote|build|built|develop|design|publish|launch|draft|working on)")
 _SAME_WORK = {"site": "website", "shop": "store", "programme": "program"}
 _UNDERTAKING = re.compile(
     r"(?i)\b(?:(my|our)|the|(?:on|building|writing|developing|launch\w*|open\w*|start\w*|planning) an?) "
@@ -69,9 +73,13 @@ def capitalised(text: str) -> Iterator[tuple[int, int]]:
         start, words = run.start(), run[0].split(" ")
         while words and (_is_no_name(words[0]) or (start == run.start() and _is_plain_opening(text, start, words))):
             start += len(words.pop(0)) + 1
-        words = words[: next((at for at, word in enumerate(words) if _is_no_name(word) and word[0].isupper()), None)]
+        words = words[: next((at for at, word in enumerate(words) if _ends_name(word, at)), None)]
         if words:
             yield start, start + len(" ".join(words))
+
+
+def _ends_name(word: str, place: int) -> bool:
+    return word[0].isupper() and (_is_no_name(word) or (place > 0 and word in listed("titles")))
 
 
 def _is_no_name(word: str) -> bool:
@@ -140,5 +148,7 @@ def find_undertakings(text: str) -> Iterator[tuple[str, bool]]:
             continue
         head = " ".join(_SAME_WORK.get(word, word) for word in text[match.end(2) : match.end()].lower().split())
         modifiers = [word for word in before[-2:] if word.islower() and word.isalpha() and specifics(word)]
+        if head.split()[-1] in listed("pastimes") and not _MAKING.search(text):
+            continue
         if modifiers or " " in head or head not in listed("vague_undertakings"):
             yield " ".join([*modifiers, head]), not match[0].lower().startswith("the ")

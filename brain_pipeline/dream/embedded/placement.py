@@ -81,6 +81,9 @@ class Placement:
         shelf = shelf or self.profile(entry)
         is_about_someone = others_in(entry.text) or any(subject.kind == "person" for subject in entry.fact.subjects)
         label = entry.label if entry.label != "relation" or is_about_someone else "detail"
+        if shelf.kind == "profile" and not entry.is_standing and label != FOREIGN:
+            # By what it names and not by its label, so that a change lands beside what it changes.
+            return shelf, "People" if is_about_someone else _NOTES
         if shelf.kind == "project":
             return shelf, _PROJECT_SECTIONS.get(label, "Details")
         if shelf.kind == "profile" and entry.is_standing:

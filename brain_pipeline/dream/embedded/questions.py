@@ -24,7 +24,7 @@ def question_before(before: Turn | None, turn: Turn) -> Question | None:
         wordings = [sentence for sentence in reversed(closing) if before.role == "user" and theme_words(sentence)]
     is_bare = at is not None and is_bare_answer(turn.text)
     for asked in wordings:
-        names_something = any(not word.istitle() and specifics(word) for word in asked.split())
+        names_something = any(specifics(word) for word in asked.split() if before.role != "user" or not word.istitle())
         if (names_something or is_bare) and len(asked) <= _LONGEST_QUESTION and asked in before.text:
             return Question(before, asked)
     return None

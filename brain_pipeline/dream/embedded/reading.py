@@ -21,11 +21,12 @@ from brain_pipeline.dream.embedded.episode import (
 )
 from brain_pipeline.dream.embedded.questions import is_bare_answer, is_brief_question, question_before
 from brain_pipeline.dream.embedded.reference import (
+    dangles,
     depends,
     is_about_listener,
     is_anchored,
+    is_clear_anyway,
     is_fragment,
-    is_hearsay,
     is_own,
     leans,
     points_back,
@@ -33,7 +34,7 @@ from brain_pipeline.dream.embedded.reference import (
 from brain_pipeline.dream.embedded.selection import FOREIGN, KEEP, Passage, Question
 from brain_pipeline.dream.embedded.themes import areas_named
 from brain_pipeline.dream.embedded.words import specifics
-from brain_pipeline.dream.embedded.worth import CERTAIN, POSSIBLE, Setting, is_of_the_task, is_wanted
+from brain_pipeline.dream.embedded.worth import CERTAIN, POSSIBLE, Setting, is_of_the_task, is_vague, is_wanted
 from brain_pipeline.models.embeddings import Embedder
 from brain_pipeline.sessions.dates import find_dates
 from brain_pipeline.sessions.model import Session
@@ -56,7 +57,7 @@ def episodes(session: Session, embedder: Embedder | None, favoured: Phrases) -> 
             reader.read(list(selection.of_person(turn, listeners, embedder)), question_before(before, turn))
         elif turn.role == "assistant" and does_work and (after is None or after.role == "user"):
             reports = selection.of_assistant(turn, embedder)
-            reader.found += [Episode([report]) for report in reports if not points_back(report.text)]
+            reader.found += [Episode(reports)] if reports and not points_back(reports[0].text) else []
     return without_weak(reader.found) if reader.setting.between_people else reader.found
 
 
@@ -112,9 +113,11 @@ class _Reader:
         last = own[-1].passages[-1]
         if last.turn is not passage.turn:
             return None
+        is_dependent = is_dependent or dangles(passage.text)
         is_next = passage.sentence - last.sentence <= 1
         is_detail = "```" in passage.turn.text and last.label not in ("identity", "instruction", "preference")
-        is_minor = passage.worth < CERTAIN and (leans(passage.text) or likeness(own[-1], passage) >= SAME_TOPIC_LATER)
+        is_minor = not is_anchored(passage.text) or (passage.worth < CERTAIN and leans(passage.text))
+        is_minor = is_minor and passage.label not in ("decision", "learning", "relation")
         return (
             own[-1]
             if (is_next and (is_dependent or is_minor)) or (is_detail and passage.text.startswith("I"))
@@ -160,10 +163,10 @@ class _Reader:
             return replace(passage, answers=question)
         if not is_wanted(passage, self.setting, opens_turn=opens_turn):
             return None
-        if (points_back(text) and not is_hearsay(text)) or (is_fragment(text) and not self.setting.is_note):
+        if (points_back(text) and not is_clear_anyway(text)) or (is_fragment(text) and not self.setting.is_note):
             is_reply = question and (is_question(question.text) or passage.worth > CERTAIN)
             return replace(passage, answers=question) if is_reply else None
-        return passage
+        return None if not self.setting.between_people and is_vague(passage) else passage
 
 
 def _opens_topic(passage: Passage) -> bool:

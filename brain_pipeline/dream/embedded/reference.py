@@ -3,23 +3,25 @@
 import re
 
 from brain_pipeline.dream.embedded.themes import theme_words
-from brain_pipeline.dream.embedded.words import specifics
+from brain_pipeline.dream.embedded.words import listed, specifics
 
 _TIMES = r"morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|past|\w*days?|repo|project|codebase"
 _OPENS_WITH_PRONOUN = re.compile(
-    rf"(?i)(?:it|its|they|their|he|his|she|her|both|which|(?:that|this|these|those)(?! (?:{_TIMES}|\w+ I )))\b"
+    r"(?i)(?!(?-i:IT)\b)(?:it|its|thats|they|their|he|his|she|her|both|which"
+    rf"|(?:that|this|these|those)(?! (?:{_TIMES}|\w+ I )))\b"
     r"(?!'s been (?:a|my) dream| (?:feels like|turns out|took me|reminds me of))"
 )
 _POINTS_AT_NOUN = re.compile(r"(?i)(?:this|that|these|those) (?!(?:is|was|are|were|has|one|way|\w+ed|\w+s)\b)")
 _PRONOUN = re.compile(
-    r"(?i)\b(?:it|them|they|him|his|he|she|ones|(?<!^)there(?!'s| is| are| was| were)|(?:this|that|these|those|her)"
+    r"(?i)\b(?!(?-i:IT)\b)(?:it|them|they|him|his|he|she|ones|(?<!^)there(?!'s| is| are| was| were)"
+    r"|(?:this|that|these|those|her)"
     r"(?= (?:one|is|was|to|for|in|on|at|with|and|when|because|last|after)\b|'s|\W*$|,| (?-i:[A-Z])\w+\W*$))\b"
 )
 _DID_IT = re.compile(r"(?i)(?:I|we|an? \w+|my \w+)(?:'ve|'ll)? (?:just |also |\w+ly )?\w+ (?:it|them|him)\b")
 # A noun to which a later pronoun could point.
 _NOUN = re.compile(r"\b(?i:an?|the|my|our|some|this|that|his|her) \w|\w [A-Z][a-z]|^(?!I\b|We\b)[A-Z]\w+ [A-Z]")
 _NAMED_SUBJECT = re.compile(
-    r"(?!I\b|We\b|\w+(?:s|ed|ing) )[A-Z]\w+ (?:\w+(?:s|ed)|said|told|found|made|sent|took|wrote|gave|got)\b"
+    r"(?!I\b|We\b|\w+(?:s|ed|ing) )[A-Z]\w+(?:'s)? (?:\w+(?:s|ed)|said|told|found|made|sent|took|wrote|gave|got)\b"
 )
 _FRAGMENT = re.compile(
     r"(?i)(?:back from|mainly|mostly|not only|like|such as|with|for|nothing|lots|a (?:bit|few|lot)|take a look"
@@ -43,6 +45,11 @@ _TO_LISTENER = re.compile(
     r"thanks|sorry|glad|sounds|i can imagine)\b"
 )
 _HEARSAY = re.compile(r"They(?:['’]ve)? \w+ (?:the|my|our|me|us) ")
+_LATER_CLAUSE = re.compile(r"^[^,]{1,30}, ((?:the|my|our|we|I)\b.*)")
+_POINTS_AROUND = re.compile(
+    rf"(?i)\b(?:like th(?:at|is)|out there|(?<!use )here(?!')|(?:this|these|those)(?! (?:{_TIMES}|one I))|"
+    r"(?:at|from|in|of|on|about) that)\b"
+)
 _FIRST_WORDS = 7
 
 
@@ -55,13 +62,17 @@ def points_back(text: str) -> bool:
         return True
     pronoun = _PRONOUN.search(text)
     before = text[: pronoun.start()] if pronoun else ""
+    is_named = pronoun and pronoun[0].lower() in ("he", "she", "him", "his", "her") and _NAMED_SUBJECT.match(text)
     is_early = len(before.split()) <= _FIRST_WORDS and len(specifics(before)) <= 1 and not theme_words(before)
-    return bool(pronoun) and is_early and not _NOUN.search(before) and not _NAMED_SUBJECT.match(text)
+    return bool(pronoun) and is_early and not _NOUN.search(before) and not is_named
 
 
-def is_hearsay(text: str) -> bool:
-    """Its "they" needs no one named, as in "They extended the grant deadline to 2 April"."""
-    return bool(_HEARSAY.match(text)) and is_anchored(text) and len(specifics(text)) > 2
+def is_clear_anyway(text: str) -> bool:
+    """Its pronoun does not matter: "They extended the grant to 2 April", "Undo it, we're keeping SQLite"."""
+    later = _LATER_CLAUSE.search(text)
+    if later and len(specifics(later[0])) + is_anchored(later[0]) >= 3 and not points_back(later[1]):
+        return True
+    return bool(_HEARSAY.match(text)) and is_anchored(text) and len(specifics(text)) >= 2
 
 
 def is_fragment(text: str) -> bool:
@@ -69,7 +80,21 @@ def is_fragment(text: str) -> bool:
     text = text.replace("’", "'")
     if re.search(r"\b(?:of|at|out) (?:my|our) ", text) and theme_words(text) > 1:
         return False
+    if len(text.split()) <= 4 and not is_own(text) and not any(map(str.isalpha, specifics(text) - listed("calendar"))):
+        return True
     return bool(_NEVER_ALONE.match(text) or (_FRAGMENT.match(text) and not _CLAUSE.search(text)))
+
+
+def dangles(text: str) -> bool:
+    """Somewhere it points at a thing that it never names: "I celebrated by making this", "talking about it"."""
+    text = text.replace("’", "'")
+    if _POINTS_AROUND.search(text):
+        return True
+    pronoun = _PRONOUN.search(text)
+    before = text[: pronoun.start()] if pronoun else ""
+    # In "I took up judo and it helps", the pronoun has a whole clause to point to.
+    has_clause = re.search(r"[,–—-] | (?:and|but|so|because|when) ", before) and specifics(before)
+    return bool(pronoun) and not (has_clause or _NOUN.search(before) or _NAMED_SUBJECT.match(text))
 
 
 def depends(text: str) -> bool:

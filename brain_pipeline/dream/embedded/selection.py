@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from brain_pipeline.dream.embedded.clauses import Statement, statements
 from brain_pipeline.dream.embedded.labels import DURABLE, is_instruction, is_lesson, is_preference, label_odds
@@ -65,7 +65,11 @@ def of_assistant(turn: Turn, embedder: Embedder | None) -> list[Passage]:
         is_sentence = text.endswith((".", "!")) and "|" not in text and len(text) <= _LONGEST_REPORT
         if is_sentence and len(specifics(text)) >= 4 and not _TENTATIVE.search(text) and not is_foreign(text):
             reports.append(_judged(turn, Statement(start, end, text, place), embedder))
-    return [report for report in reports if report.worth >= KEEP][:_REPORTS_PER_TURN]
+    kept = [report for report in reports if report.worth >= KEEP][:_REPORTS_PER_TURN]
+    # "The message was sent twice" goes on from the sentence before it.
+    if kept and not kept[0].text.startswith("I ") and (place := [each.start for each in reports].index(kept[0].start)):
+        return [replace(reports[place - 1], label=kept[0].label), *kept]
+    return kept
 
 
 def _judged(turn: Turn, statement: Statement, embedder: Embedder | None) -> Passage:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from brain_pipeline.dream.embedded.attributes import attributes, others_in
@@ -20,7 +20,8 @@ _REPLACES = re.compile(
     r"(?:owns|leads|runs|manages|reviews|chairs|maintains|handles|supervises) [\w ]{3,40} now)\b"
 )
 _UPDATES = re.compile(
-    r"(?i)\b(?:now|these days|nowadays|finally|pushed|postponed|rescheduled|extended|slipped|delayed|shifted|updated|"
+    r"(?i)\b(?:now|these days|nowadays|going forward|for good|in future|ended up|"
+    r"relocated|joined|finally|pushed|postponed|rescheduled|extended|slipped|delayed|shifted|updated|"
     r"revised|adjusted|upgraded|downgraded|bumped|raised|lowered|increased|decreased|reduced|cut|dropped|grown|"
     r"promoted|(?:up|down|back) to|brought .{1,40} forward|a new)\b"
 )
@@ -62,6 +63,9 @@ class Clause:
     updates: bool
     # It tells of something that happened, which stays true.
     is_past: bool
+    # The speaker is in it, and is its subject.
+    is_speakers: bool
+    opens_with_speaker: bool
     # It has a verb such as "is" or "is due".
     holds: bool
 
@@ -105,6 +109,10 @@ class Stance:
         return sorted(self.given_up.union([name + _DECISIVE for name in named], *topics))
 
 
+def announces_change(text: str) -> bool:
+    return bool(_REPLACES.search(text) or _UPDATES.search(text))
+
+
 def is_decisive(keyword: str) -> bool:
     """Whether two statements that share just this keyword are about the same thing."""
     return keyword.endswith(_DECISIVE)
@@ -113,7 +121,12 @@ def is_decisive(keyword: str) -> bool:
 def stance(text: str, said_on: str | None, question: str | None = None) -> Stance:
     """A short answer takes its topic from the `question`."""
     text = f"{question.rstrip('?')} {text}" if question and len(text.split()) <= _SHORT_ANSWER else text
-    text = _RESOLVED.sub("", text).replace("’", "'")
+    return _stance(_RESOLVED.sub("", text).replace("’", "'"), said_on)
+
+
+# A statement is read once for its keywords, and again by each Dream of an import that compares it with another.
+@lru_cache(maxsize=20_000)
+def _stance(text: str, said_on: str | None) -> Stance:
     values, rest = take_values(text, date.fromisoformat(said_on) if said_on else None)
     edges = [0, *(edge for boundary in _CLAUSE.finditer(rest) for edge in boundary.span()), len(rest)]
     clauses = []
@@ -149,7 +162,9 @@ def _clause(text: str, values: dict[str, frozenset[str]]) -> Clause:
         topic=_telling(text),
         values=values,
         names=_telling(" ".join(text[start:end] for start, end in capitalised(text))),
-        updates=bool(_REPLACES.search(text) or _UPDATES.search(text)),
+        updates=announces_change(text),
+        is_speakers=bool(re.search(r"(?i)\b(?:i|we|me|us|my|our)\b", text)),
+        opens_with_speaker=bool(re.match(r"(?i)(?:i|we)\b", text)),
         is_past=bool(_HAPPENED.search(text)) and not _HOLDS.search(text),
         holds=bool(_HOLDS.search(text)),
     )

@@ -16,7 +16,7 @@ _WITHOUT_EMBEDDING = 0.21
 # A score at which a theme is possible, one at which it is probable, and one that settles the area.
 _PLAUSIBLE = 0.1
 _TELLING = 0.24
-_SURE = 0.33
+_SURE = 0.3
 _FEW_WORDS = 4
 
 
@@ -103,6 +103,16 @@ def _areas_of_words(text: str) -> list[str]:
 
 def areas_named(text: str) -> set[str]:
     return set(_areas_of_words(text))
+
+
+def theme_word(word: str) -> str | None:
+    """A word in the form in which the themes list it, if they do."""
+    return _listed_forms().get(stem(word))
+
+
+@cache
+def _listed_forms() -> dict[str, str]:
+    return {stem(word): word for theme in THEMES.values() for word in reversed(theme.words)}
 
 
 def is_theme_word(word: str) -> bool:

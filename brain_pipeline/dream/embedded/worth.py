@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from brain_pipeline.dream.embedded.attributes import says_who
 from brain_pipeline.dream.embedded.clauses import is_question
 from brain_pipeline.dream.embedded.labels import is_decision, is_preference, is_rule
-from brain_pipeline.dream.embedded.reference import depends, is_anchored, is_own, leans
+from brain_pipeline.dream.embedded.reference import dangles, depends, is_anchored, is_clear_anyway, is_own, leans
 from brain_pipeline.dream.embedded.selection import FOREIGN, KEEP, Passage
+from brain_pipeline.dream.embedded.stance import announces_change
 from brain_pipeline.dream.embedded.themes import theme_words
 from brain_pipeline.dream.embedded.words import specifics
 from brain_pipeline.sessions.phrases import Phrases
@@ -20,6 +21,7 @@ CERTAIN = 0.75
 # A friend's news needs this much worth times telling words.
 _NEWS = 0.5
 _BEYOND_DOUBT = 0.9
+_DISCOUNT = 0.24
 _STANDING = ("identity", "preference", "instruction", "relation")
 _GIVES_VALUE = re.compile(r"(?:My|Our) (?:\w+ ){1,3}(?:is|are|runs|uses|costs)\b")
 _PRACTICE = re.compile(r"We (?:use|deploy|host|track)\b")
@@ -32,13 +34,24 @@ _SETS_UP = re.compile(
 _TAKES_UP = re.compile(r"(?i)(?:I think )?(?:I'll|I will|Let's|Looking forward|We (?:could|can|should))\b")
 _PASSING = re.compile(
     r"(?i)I(?:'ve| have) (?:also )?heard\b|I'm (?:also |still )?(?:having (?:some )?(?:trouble|issues)|encountering)\b"
-    r"|I'm (?:still )?getting (?:an?|this|the) |I need help\b|(?!I\b|We\b|My\b)[\w -]{2,70}? sounds? \w"
+    r"|I'm (?:still )?getting (?:an?|this|the) |I need help\b|I might\b|I'll (?:probably|also)\b"
+    r"|(?!I\b|We\b|My\b)[^,]{2,80}? (?:sounds?|seems?) \w|The [^,\d]{3,80} (?:would|can be|will be \w+ing) "
+)
+# What friends say to keep a talk going: wishes, guesses, echoes, and news that names nothing.
+_CHATTER = re.compile(
+    r"(?i)(?:I )?(?:can't wait|wish)|I'm (?:off to|sure|tempted|always (?:up|looking))|Something\b|For me\b"
+    r"|I(?:'ll| will)\b|I (?:\w+ )?(?:should|probably|think|feel|guess|bet|never knew)\b|.*\b(?:you|your)\b"
 )
 _SETTLES = re.compile(
     r"(?i)\b(?:decided|chose|chosen|agreed|completed|finished|because|didn['’]t (?:work|help)|failed|"
     r"(?:go|going|stick) with|my (?:first|own))\b"
 )
 _FIGURE = re.compile(r"\d")
+_SUBJECT = re.compile(
+    r"(?:I|We|My|Our|The)\b|(?:[\w'’-]+,? ){1,7}?"
+    r"(?:is|are|was|has|have|[a-z]{3,}ed|[a-z]{2,}s (?:at|on|in|through|against))\b"
+)
+_SUPPOSES = re.compile(r"(?i)\b(?:if|say|would|could|might|maybe|think|guess)\b|[=≡^×]")
 _PROPER_NAME = re.compile(r"[a-z,] [A-Z][a-z]")
 
 
@@ -53,6 +66,8 @@ class Setting:
 def is_wanted(passage: Passage, setting: Setting, *, opens_turn: bool) -> bool:
     text, worth = passage.text, passage.worth
     substance = len(specifics(text)) + is_anchored(text)
+    if text.isupper():
+        return False
     if setting.favoured.found_in(text):
         return worth >= POSSIBLE / 2
     if setting.is_note or says_who(text) or _is_worded_to_last(text):
@@ -62,6 +77,8 @@ def is_wanted(passage: Passage, setting: Setting, *, opens_turn: bool) -> bool:
     # Between friends nothing is a request, so news of oneself needs less to count.
     if setting.between_people and opens_turn and is_own(text) and (theme_words(text) or is_anchored(text)):
         return worth * min(substance, 4) >= _NEWS
+    if not setting.between_people and _gives_value(text):
+        return worth >= POSSIBLE * 0.7
     least = 1 if passage.label in _STANDING and worth > CERTAIN else 2
     return worth >= KEEP and substance >= least + (leans(text) and not is_anchored(text))
 
@@ -75,13 +92,22 @@ def news_value(passage: Passage) -> float:
         return 0.0
     substance = min(len(specifics(text)), 4) + is_anchored(text) + bool(theme_words(text))
     doubt = 0.0 if is_anchored(text) else 0.15 * leans(text) + 0.15 * (not is_own(text))
-    return (passage.worth - doubt) * substance
+    is_unclear = dangles(text) and not passage.answers and len(specifics(text)) + is_anchored(text) < 6
+    is_chatter = _CHATTER.match(text.replace("’", "'")) and len(specifics(text)) + 2 * is_anchored(text) < 5
+    return (passage.worth - doubt) * substance * (_DISCOUNT if is_unclear or is_chatter else 1.0)
+
+
+def is_vague(passage: Passage) -> bool:
+    """Whether it points at something unnamed, and says too little besides."""
+    text = passage.text
+    is_exempt = passage.label in ("instruction", "preference") or says_who(text) or is_clear_anyway(text)
+    return dangles(text) and len(specifics(text)) + 2 * is_anchored(text) < 5 and not is_exempt
 
 
 def is_of_the_task(passage: Passage) -> bool:
     """Whether it only sets up what is being asked: "I'm trying to centre a div", with no figure and no outcome."""
     text = passage.text.replace("’", "'")
-    if _SETTLES.search(text):
+    if _SETTLES.search(text) and not text.startswith("I'll probably"):
         return False
     if _PASSING.match(text):
         return not re.search(r"[%$£€]", text)
@@ -92,6 +118,14 @@ def is_of_the_task(passage: Passage) -> bool:
     if "```" in passage.turn.text:
         return passage.worth < CERTAIN or bool(_SETS_UP.match(text)) or text.startswith(("I've", "I also"))
     return bool(_SETS_UP.match(text)) and passage.worth < (CERTAIN if _PROPER_NAME.search(text) else _BEYOND_DOUBT)
+
+
+def _gives_value(text: str) -> bool:
+    """A full clause that gives something a figure or a name, or says that it has changed."""
+    has_subject = (
+        bool(_SUBJECT.match(text) or is_own(text)) and len(text.split()) >= 3 and bool(specifics(_FIGURE.sub("", text)))
+    )
+    return has_subject and (is_anchored(text) or announces_change(text)) and not _SUPPOSES.search(text)
 
 
 def _is_worded_to_last(text: str) -> bool:

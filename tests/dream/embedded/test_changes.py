@@ -34,6 +34,8 @@ def test_a_new_value_replaces_the_old(old, new):
     [
         ("I live in Turin.", "My sister moved to Basel."),
         ("I live in Italy.", "I live in Turin."),
+        ("Aunt Ana lives in Turin.", "Aunt Eva has moved to Basel."),
+        ("I weigh 60 kg.", "Our dog weighs 30 kg now."),
         ("I work at Halden Bank.", "I also work at Corvid Labs."),
         ("My rent is €900.", "In 2016 my rent was €400."),
         ("The Harbour Lights report is due on 3 April.", "The Harbour Lights review is now on 20 April."),
@@ -46,7 +48,7 @@ def test_what_may_still_hold_is_not_replaced(old, new):
 
 
 def test_the_order_of_import_does_not_change_what_is_current(home):
-    texts = ["I live in Turin.", "I live in Basel.", "I live in Turin."]
+    texts = ["I moved to Turin.", "I moved to Basel.", "I moved to Turin."]
     sessions = [session(f"s{n}", text, day=f"2026-0{n}-01") for n, text in enumerate(texts, 1)]
     for number, order in enumerate(permutations(sessions)):
         user = home.user(f"u{number}")
