@@ -1,17 +1,19 @@
 """`brain revert`: undo one publish, and keep Dream from doing the same again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from brain_pipeline.control.derived import refresh_derived
 from brain_pipeline.dream.retract import withdraw_unsupported
 from brain_pipeline.dream.work import Work
 from brain_pipeline.errors import BrainError
 from brain_pipeline.gate.edits import take_edits
-from brain_pipeline.gate.publish import Publication, publish_tree
+from brain_pipeline.gate.publish import Publication, RejectedError, publish_tree
 from brain_pipeline.gate.stage import Origin
 from brain_pipeline.home import User
 from brain_pipeline.sessions.ledger import Ledger
 from brain_pipeline.wiki import history
+from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.merge import merge_page
 from brain_pipeline.wiki.page import Page, is_page
@@ -31,15 +33,14 @@ def revert(user: User, name: str | None) -> Publication:
             after = Published(user, commits[at].commit).read()
             before = Published(user, commits[at + 1].commit).read() if commits[at + 1 :] else {}
             paths = list(filter(is_page, differing(before, after)))
-            added, removed = (
-                _evidence(after, paths) - _evidence(before, paths),
-                _evidence(before, paths) - _evidence(after, paths),
-            )
+            old, new = _claims(before, paths), _claims(after, paths)
+            added = _evidence(new) - _evidence(old)
+            # A line that was reworded by hand keeps its sources, and yet they were suppressed.
+            kept = {claim.id for claim in new}
+            removed = (_evidence(old) - _evidence(new)) | _evidence(claim for claim in old if claim.id not in kept)
             draft = _undone(user, published.read(), before, after, paths, added)
-            with Ledger(user) as ledger:
-                ledger.allow(removed)
-                ledger.suppress(added)
-            publication = publish_tree(user, Tree(draft.files()), Origin.new(user, "Revert", published.commit))
+            with _suppressing(user, added, instead_of=removed):
+                publication = publish_tree(user, Tree(draft.files()), Origin.new(user, "Revert", published.commit))
         if at > 0:
             with Work(user) as work:
                 work.set_weakened({*work.weakened(), *publication.pages})
@@ -63,8 +64,27 @@ def _place(commits: list[history.Commit], name: str | None) -> int:
     return found[0]
 
 
-def _evidence(files: Mapping[str, str], paths: Iterable[str]) -> set[tuple[str, str]]:
-    return {pair for path in paths for claim in Page(path, files.get(path, "")).claims for pair in claim.evidence()}
+def _claims(files: Mapping[str, str], paths: Iterable[str]) -> list[Claim]:
+    return [claim for path in paths for claim in Page(path, files.get(path, "")).claims]
+
+
+def _evidence(claims: Iterable[Claim]) -> set[tuple[str, str]]:
+    return {pair for claim in claims for pair in claim.evidence()}
+
+
+@contextmanager
+def _suppressing(user: User, added: set[tuple[str, str]], instead_of: set[tuple[str, str]]) -> Iterator[None]:
+    """The gate reads the ledger, so that changes first, and changes back if the gate refuses."""
+    with Ledger(user) as ledger:
+        before = set(ledger.suppressed())
+        ledger.allow(instead_of)
+        ledger.suppress(added)
+        try:
+            yield
+        except RejectedError:
+            ledger.allow(added - before)
+            ledger.suppress(instead_of & before)
+            raise
 
 
 def _undone(

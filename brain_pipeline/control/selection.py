@@ -120,11 +120,15 @@ def select(store: Store, wiki: Draft, request: Request) -> Selection:
                 session_key(session, part) for part in ("title", "project") if phrases.found_in(getattr(session, part))
             }
             keys |= {text_key(turn) for turn in session.turns if phrases.found_in(turn.text)}
-        for place in sorted(with_echoes(session.turns, chosen)):
+        going = with_echoes(session.turns, chosen)
+        # A turn that was edited keeps the wordings that were not asked for.
+        staying = {turn.id for place, turn in enumerate(session.turns) if place not in going}
+        for place in sorted(going):
             # A fork's copy of a turn belongs to the parent, and goes only if it is chosen there.
             if not held.copied[place]:
-                keys.update(turn_keys(session, session.turns[place]))
-                selection.turns.append((session.id, session.turns[place]))
+                turn = session.turns[place]
+                keys.update(turn_keys(session, turn, this_wording=turn.id in staying))
+                selection.turns.append((session.id, turn))
         if chosen and session.turns[0].role == RECORD:
             keys.add(record_key(session))
         if keys:
@@ -179,7 +183,8 @@ def _session_id(store: Store, name: str | None) -> str | None:
 def _cited_turns(store: Store, wiki: Draft, name: str | None) -> set[tuple[str, str]] | None:
     if name is None:
         return None
-    if not (page := wiki.named(name)):
+    titled = [page for page in wiki.pages.values() if folded(page.title) == folded(name)]
+    if not (page := wiki.named(name) or (titled[0] if len(titled) == 1 else None)):
         raise BrainError(f"there is no page {name!r}: `index.md` lists the pages")
     addresses = [source.turn for claim in page.claims for source in claim.sources if source.turn]
     found = (store.owned_turn(*address) or store.turn(*address) for address in addresses)

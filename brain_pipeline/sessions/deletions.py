@@ -28,9 +28,14 @@ def session_key(session: Session, part: str = "all", session_id: str | None = No
     return "session", part, session_id or session.id, session.started_at or ""
 
 
-def turn_keys(session: Session, turn: Turn) -> Iterator[Key]:
-    """The ways in which a turn may come back: in its session, a fork, a longer copy, or an export under other ids."""
-    yield "turn", session.id, session.started_at or "", turn.id
+def turn_keys(session: Session, turn: Turn, *, this_wording: bool = False) -> Iterator[Key]:
+    """The ways in which a turn may come back: in its session, a fork, a longer copy, or an export under other ids.
+
+    Unless `this_wording`, they also stand for whatever the turn is edited into.
+    """
+    yield "wording", session.id, session.started_at or "", turn.id, turn.text
+    if not this_wording:
+        yield "turn", session.id, session.started_at or "", turn.id
     if turn.origin:
         yield "origin", turn.origin
     if session.id.startswith(CONTENT_ID_PREFIX):

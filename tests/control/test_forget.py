@@ -263,3 +263,23 @@ def test_a_summary_keeps_the_sentences_that_claims_still_say(brain, user):
     publish_change(user, lambda draft: draft.named("bees").set("summary", "They sting. Bees swarm in May."))
     brain.forget(session="s1", yes=True)
     assert Published(user).pages(["concepts/bees.md"])[0].summary == "Bees swarm in May."
+
+
+def test_forgetting_the_old_wording_of_an_edited_turn_keeps_the_new_one(home, user):
+    old, new = session("s1", "Zorblax treats my knee."), session("s1", "Someone treats my knee.")
+    dream(user, old)
+    dream(user, new, saved_at=1)
+    Brain().forget("zorblax", yes=True)
+    for sessions in ([], [old, new]):
+        dream(user, *sessions, saved_at=2)
+        assert (claims(user), traces(home, "zorblax")) == (["Someone treats my knee."], [])
+
+
+def test_a_page_can_be_named_by_its_title(brain, user):
+    publish_change(user, lambda draft: draft.named("wasps").retitle("Stinging things"))
+    assert [turn.text for turn in brain.forget(page="stinging things").turns] == ["Wasps came."]
+
+
+def test_damage_to_what_is_derived_does_not_hold_up_a_forget(brain, home, user):
+    (user.derived / "work.db").write_text("Zorblax " * 999)
+    assert brain.forget("zorblax", yes=True).remaining == traces(home, "zorblax") == []

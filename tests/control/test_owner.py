@@ -3,9 +3,10 @@ import zipfile
 import pytest
 
 from brain_pipeline import Brain, BrainError
+from brain_pipeline.sessions.ledger import Ledger
 from brain_pipeline.sessions.scope import Scope, save_scope
 from brain_pipeline.wiki.published import Published
-from tests.support import FirstWordEditor, claims, dream, session, store, traces
+from tests.support import FirstWordEditor, claims, dream, edit, session, store, traces
 
 
 @pytest.fixture
@@ -92,3 +93,25 @@ def test_a_backup_from_a_newer_brain_is_refused(home, tmp_path):
     with pytest.raises(BrainError, match="format version 99"):
         Brain().restore(tmp_path / "backup.zip")
     assert home.user_names() == []
+
+
+def test_a_correction_by_hand_can_be_reverted(brain, user):
+    before = claims(user)
+    edit(user, "concepts/bees.md", "- Bees swarm in May.", "- Bees swarm in June.")
+    dream(user)
+    brain.revert(brain.log()[0].id)
+    assert claims(user) == before
+    assert brain.check() == []
+
+
+def test_a_revert_that_is_refused_suppresses_nothing(brain, user):
+    (user.knowledge / "concepts/wasps.md").unlink()
+    dream(user)
+    deletion = brain.log()[0].id
+    (user.knowledge / "wasps.md").write_text("They nest in the shed.")
+    dream(user)
+    with Ledger(user) as ledger:
+        before = ledger.suppressed()
+        with pytest.raises(BrainError, match="same name"):
+            brain.revert(deletion)
+        assert ledger.suppressed() == before != []
