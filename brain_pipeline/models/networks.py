@@ -23,6 +23,8 @@ def onnx_network(path: Path) -> Network:
     options = onnxruntime.SessionOptions()
     # A sentence is too little work to share out: more threads would only spin.
     options.intra_op_num_threads = 1
+    # Nearly every text has another length, so a memory plan would not be used twice.
+    options.enable_mem_pattern = False
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     wanted = [given.name for given in session.get_inputs()]
 
