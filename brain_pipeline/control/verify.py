@@ -12,12 +12,12 @@ from brain_pipeline.home import User
 from brain_pipeline.sessions.limits import Unpacked
 from brain_pipeline.sessions.phrases import Phrases
 from brain_pipeline.sessions.readers.streams import Stream, decompressed, is_zip, opened, zip_members
-from brain_pipeline.wiki.published import read_git
+from brain_pipeline.wiki.published import stream_objects
 
 # A shorter phrase turns up by chance among the bytes of vectors and indexes, or of a database's hashes.
 _SHORTEST_IN_BINARY = 6
 _SHORTEST_IN_DATABASE = 4
-_PIECE = 8_000_000
+_PIECE = 1_000_000
 _OVERLAP = 4096
 
 
@@ -58,7 +58,7 @@ class Search:
 
 def _pieces(user: User, path: Path) -> Iterator[bytes]:
     if path == user.knowledge / ".git" / "HEAD":
-        yield read_git(user, "cat-file", "--batch-all-objects", "--batch=%(objectsize)", "--unordered")
+        yield from _overlapping(stream_objects(user, _PIECE))
     elif path.suffix == ".parquet" and path.is_relative_to(user.derived):
         with path.open("rb") as stream:
             cells = pl.read_parquet(stream).select(pl.col(pl.String))
@@ -78,7 +78,11 @@ def _pieces(user: User, path: Path) -> Iterator[bytes]:
 
 
 def _chunks(stream: Stream) -> Iterator[bytes]:
+    return _overlapping(iter(lambda: stream.read(_PIECE), b""))
+
+
+def _overlapping(pieces: Iterator[bytes]) -> Iterator[bytes]:
     tail = b""
-    while piece := stream.read(_PIECE):
+    for piece in pieces:
         yield tail + piece
         tail = piece[-_OVERLAP:]

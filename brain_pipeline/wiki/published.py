@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from brain_pipeline.errors import BrainError
@@ -35,6 +35,17 @@ def read_git(user: User, *arguments: str, given: bytes = b"") -> bytes:
         cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise BrainError(f"Git could not read {user.knowledge}: {cause}")
     return done.stdout
+
+
+def stream_objects(user: User, size: int) -> Iterator[bytes]:
+    """The content of every Git object, reachable or not, in pieces: a long history would not fit in memory."""
+    command = ["git", "cat-file", "--batch-all-objects", "--batch=%(objectsize)", "--unordered"]
+    environment = os.environ | git_environment(user)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment, cwd="/") as git:
+        while git.stdout and (piece := git.stdout.read(size)):
+            yield piece
+    if git.returncode:
+        raise BrainError(f"Git could not read every object in {user.knowledge}: run `git fsck` there")
 
 
 def published_commit(user: User) -> str | None:
