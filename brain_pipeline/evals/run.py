@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from brain_pipeline.code_version import code_version
-from brain_pipeline.dream.behind import read_mark
 from brain_pipeline.errors import BrainError
 from brain_pipeline.evals.arms import Memory
 from brain_pipeline.evals.contexts import BUDGETS, Context, searched, whole
@@ -13,6 +12,7 @@ from brain_pipeline.evals.readings import OUTSIDE, Reader, Reading, Readings, gr
 from brain_pipeline.evals.results import Prices, record
 from brain_pipeline.files import digest, write_atomically
 from brain_pipeline.home import User
+from brain_pipeline.models.hub import find_weights
 from brain_pipeline.settings import Settings
 from brain_pipeline.wiki.published import published_commit
 
@@ -27,7 +27,9 @@ class _Measured(Record):
 
 def state(user: User) -> str:
     """Changes with whatever an answer depends on, but for the question and the settings."""
-    return digest(published_commit(user) or "", read_mark(user), code_version("recall", "models"))
+    embedding = user.home.settings().embedding_model
+    vectors = embedding if find_weights(embedding) else ""
+    return digest(published_commit(user) or "", vectors, code_version("recall", "models"))
 
 
 def measure(lab: Lab, settings: Settings, progress: Progress) -> int:

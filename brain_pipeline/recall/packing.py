@@ -41,12 +41,15 @@ class _Sentence:
 
 def pack(need: str, found: SearchResult, settings: RecallSettings) -> str:
     """The turns' own words, so it cannot invent and needs no model. It never exceeds `settings.tokens`."""
-    if any(note.startswith(NO_GOOD_MATCH) for note in found.notes):
-        return NOTHING
     notes = [clip(f"Note: {note}.", settings.tokens // 4) for note in found.notes]
     room = settings.tokens - sum(tokens(note) + 1 for note in notes)
     hits = [(hit, said) for hit in found.hits if hit.role != "context" and (said := _sentences(hit))]
     asked = _rarities(need, hits)
+    if any(note.startswith(NO_GOOD_MATCH) for note in found.notes):
+        # Search also doubts some questions that memory does answer, so a turn with a word of the need is still shown.
+        hits = [(hit, said) for hit, said in hits if any(not each.words.isdisjoint(asked) for each in said)]
+        if not hits:
+            return NOTHING
     lines: list[str] = []
     seen: set[str] = set()
     for hit, said in hits:
@@ -56,6 +59,8 @@ def pack(need: str, found: SearchResult, settings: RecallSettings) -> str:
         passage = _passage(said, _worth(said, hit, asked, settings), int(share))
         question = _question_answered(hit, said, asked, settings.question_tokens)
         is_small_talk = len(words := _words(passage)) < 3 and not question and words.isdisjoint(asked)
+        if not lines:
+            passage = clip(passage, max(1, room - tokens(_line(hit, "", question)) - 2))
         line = _line(hit, passage, question)
         if passage.casefold() not in seen and not (lines and is_small_talk) and tokens(line) < room:
             seen.add(passage.casefold())
@@ -100,7 +105,7 @@ def _split(text: str) -> Sequence[_Sentence]:
 def _rarities(need: str, hits: Sequence[tuple[Hit, Sequence[_Sentence]]]) -> dict[int, float]:
     """The need's words, weighted by how well they tell the sentences apart. A speaker's name is mostly a greeting."""
     wanted = _words(need) - _words(" ".join({hit.speaker or "" for hit, _ in hits}))
-    every = [sentence.words for _, said in hits for sentence in said]
+    every = [sentence.words for hit, said in hits for sentence in [*said, *_question_before(hit)]]
     counts = Counter(word for words in every for word in words & wanted)
     rarities = {word: math.log(2 + len(every) / count) for word, count in counts.items()}
     return {word: rarity / sum(rarities.values()) for word, rarity in rarities.items()}
@@ -135,10 +140,12 @@ def _passage(said: Sequence[_Sentence], worth: Sequence[float], share: int) -> s
 
 def _question_answered(hit: Hit, said: Sequence[_Sentence], asked: Mapping[int, float], limit: int) -> str:
     """The question before a turn, where only that ties the turn to the need."""
-    if not limit or not hit.before or not hit.before.text.endswith(("?", "？")):
-        return ""
-    own = frozenset[int]().union(*(sentence.words for sentence in said))
-    for question in _split(hit.before.text)[-1:]:
-        if sum(asked.get(word, 0) for word in question.words) > sum(asked.get(word, 0) for word in own):
+    own = sum(asked.get(word, 0) for word in frozenset[int]().union(*(sentence.words for sentence in said)))
+    for question in _question_before(hit) if limit else ():
+        if sum(asked.get(word, 0) for word in question.words) > own:
             return clip(question.text, limit)
     return ""
+
+
+def _question_before(hit: Hit) -> Sequence[_Sentence]:
+    return _split(hit.before.text)[-1:] if hit.before and hit.before.text.endswith(("?", "？")) else []

@@ -34,10 +34,11 @@ CREATE VIEW eval_lifts AS
 SELECT eval_set, category, metric, budget, against, sum(size)::BIGINT AS questions,
     sum(total) / sum(size) AS lift, clustered_margin(total, size) AS margin
 FROM (
-    SELECT eval_set, category, metric, wiki.budget, other.arm AS against, wiki.cluster,
-        sum(wiki."value" - other."value") AS total, count(*)::DOUBLE AS size
-    FROM eval_values AS wiki JOIN eval_values AS other USING (user_id, eval_set, question_id, category, metric)
-    WHERE wiki.arm = 'wiki' AND other.arm <> 'wiki' AND wiki.budget IS NOT DISTINCT FROM other.budget
+    SELECT eval_set, category, metric, budget, arm AS against, cluster, sum(gain) AS total, count(*)::DOUBLE AS size
+    FROM (
+        SELECT *, max("value") FILTER (arm = 'wiki') OVER pair - "value" AS gain FROM eval_values
+        WINDOW pair AS (PARTITION BY eval_set, user_id, question_id, category, metric, budget))
+    WHERE arm <> 'wiki' AND gain NOT NULL
     GROUP BY ALL)
 GROUP BY eval_set, category, metric, budget, against;
 COMMENT ON VIEW eval_lifts IS 'The wiki arm minus each other arm, paired by question.';

@@ -223,9 +223,9 @@ EVAL_TRIALS = Table(
     "eval_trials",
     "One row per change that tuning tried.",
     {
-        "started_at": "time",
         "eval_set": "label",
         "number": "integer",
+        "started_at": "time",
         "setting": "label",
         "before": "text",
         "after": "text",

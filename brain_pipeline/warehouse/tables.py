@@ -59,6 +59,9 @@ def _locked(user: User) -> Iterator[Path]:
 
 
 def _write(user: User, root: Path) -> int:
+    # A new folder counts as a change that needs a Dream, and these get their first rows outside of one.
+    for table in (schema.EXPOSURES, *schema.TRACED):
+        (root / table.folder).mkdir(parents=True, exist_ok=True)
     published = Published(user)
     history = commits(user, published.commit)
     with Store(user) as store, Work(user) as work, Ledger(user) as ledger:
