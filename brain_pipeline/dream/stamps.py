@@ -51,7 +51,7 @@ class Setup:
     def of(cls, home: Home) -> "Setup":
         settings = home.settings()
         code = code_version("sessions", "dream", "models", "wiki", "recall/search", "warehouse")
-        recipe = stamp("settings", code, _readers_version(), settings.model is None)
+        recipe = stamp("settings", code, _readers_version(), settings.guidance.dream if settings.model else None)
         name = settings.embedding_model
         return cls(recipe, embeddings(name) if find_weights(name) else None)
 
@@ -140,11 +140,11 @@ def wiki(user: User, files: dict[str, os.stat_result]) -> Stamp:
 
 
 def derived(user: User) -> Stamp:
-    """Changes when a part of what a Dream derives has been deleted."""
+    """Changes when a part of what a Dream derives has been deleted, or the home has moved away from its views."""
     root, memory = user.derived, user.memory
     folders = [f"{root}/search/sessions", f"{root}/tables", f"{memory}/sessions", f"{memory}/notes"]
     files = [root / "work.db", root / "search/pages", user.home.warehouse]
-    return stamp("derived", list(map(_names, folders)), [file.exists() for file in files])
+    return stamp("derived", str(root), list(map(_names, folders)), [file.exists() for file in files])
 
 
 def _files(user: User, reason: Reason, paths: Iterable[Path]) -> list[Stamp]:

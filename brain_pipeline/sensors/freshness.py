@@ -42,14 +42,14 @@ def freshness_sensor(context: dg.SensorEvaluationContext, brain: BrainResource) 
     return dg.SensorResult(cursor=json.dumps(after))
 
 
-@dg.op(config_schema=dg.Map(str, str))
+@dg.op(config_schema=dg.Field({str: str}))
 def record_results(context: dg.OpExecutionContext) -> None:
     key, warn = up_to_date.check_key, dg.AssetCheckSeverity.WARN
     for name, why in context.op_config.items():
-        metadata = {"behind": why}
-        context.log_event(
-            dg.AssetCheckEvaluation(key.asset_key, key.name, not why, metadata, severity=warn, partition=name)
+        result = dg.AssetCheckEvaluation(
+            key.asset_key, key.name, not why, {"behind": why}, severity=warn, partition=name
         )
+        context.log_event(result)  # type: ignore[arg-type]  # Dagster handles it, though its annotation omits it.
 
 
 @dg.job

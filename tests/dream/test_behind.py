@@ -8,6 +8,7 @@ from brain_pipeline.dream import stamps
 from brain_pipeline.dream.behind import Marker, changes, reasons
 from brain_pipeline.dream.orient import orient
 from brain_pipeline.dream.queue import enqueue
+from brain_pipeline.home import Home
 from brain_pipeline.sessions.discovery import watch
 from tests.support import FirstWordEditor, dream, edit, native_file, session, store
 
@@ -69,6 +70,18 @@ def test_a_long_lived_process_notices_an_import_into_an_idle_store(me, monkeypat
     assert changes(me) == []
     store(me, session("s2", "Bees swarm."))
     assert reasons(changes(me)) == "sessions"
+
+
+def test_a_home_that_has_moved_needs_its_views_again(me, tmp_path):
+    moved = Home.at(me.home.path.rename(tmp_path / "moved"))
+    assert "derived" in reasons(changes(moved.user("me")))
+
+
+def test_new_guidance_for_the_model_puts_a_user_behind(me):
+    (me.home.path / "brain.toml").write_text('model.name = "ollama/x"')
+    catch_up(me)
+    (me.home.path / "brain.toml").write_text('model.name = "ollama/x"\nguidance.dream = "Be brief."')
+    assert reasons(changes(me)) == "settings"
 
 
 def test_a_new_version_of_brain_puts_a_user_behind(me, monkeypatch):
