@@ -28,7 +28,7 @@ def dream(user, *sessions):
 
 def facts(user, *session_ids):
     with Work(user) as work:
-        return work.of_sessions(session_ids)
+        return [fact for fact in work.of_sessions(session_ids) if not fact.details.get("overlooked")]
 
 
 def noted(*facts):
