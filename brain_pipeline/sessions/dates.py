@@ -37,10 +37,8 @@ _COUNT = (
 # After a weekday: a date that says it better, or a habit such as "on Monday evenings".
 _NOT_THAT_DAY = rf"(?!,? (?:the |\d|{_MONTH}|(?:morning|afternoon|evening|night)s))"
 # Every rule needs one of these, and most text has none.
-_HINT = re.compile(
-    rf"(?i)(?:19|20)\d\d|\b(?:{'|'.join(name[:3] for name in _MONTHS)}|last|next|this|tonight|tomorrow|ago|back|now)|day",
-    re.ASCII,
-)
+_HINTS = [*(name[:3] for name in _MONTHS), "last", "next", "this", "tonight", "tomorrow", "ago", "back", "now"]
+_HINT = re.compile(rf"(?:19|20)\d\d|day|\b(?:{'|'.join(_HINTS)})", re.IGNORECASE | re.ASCII)
 _AHEAD = re.compile(
     r"(?i)\b(?:will|\w+['’]ll|going to|gonna|plan\w*|due|deadline|until|upcoming|coming|scheduled|starting|"
     r"hop(?:e|ing)|want|need|aim\w*|by|booked|let['’]s|(?:moved|pushed|postponed|rescheduled|extended)\b.{0,40} to)\b"

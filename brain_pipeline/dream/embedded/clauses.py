@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from brain_pipeline.dream.embedded.words import any_of, listed, specifics
 from brain_pipeline.sessions.sentences import Span, sentence_spans
 
-LONGEST_SENTENCE = 900
+# Past these, text was pasted and not typed.
+_LONGEST_SENTENCE = 900
+_MOST_SENTENCES = 200
 
 _I = r"(?:i|we|my|our|im|ive)\b"
 _QUESTION = (
@@ -107,8 +109,8 @@ def statements(text: str, listeners: Sequence[str] = ()) -> Iterator[Statement]:
     plain = _EMOJI.sub(lambda match: "\n" * len(match[0]), plain)
     if handed := _HANDS_OVER.search(plain):
         plain = plain[: handed.start()]
-    for place, (start, end) in enumerate(sentence_spans(plain, code=False)):
-        if end - start > LONGEST_SENTENCE or _NOT_PROSE.search(plain[start:end]):
+    for place, (start, end) in enumerate(sentence_spans(plain, code=False)[:_MOST_SENTENCES]):
+        if end - start > _LONGEST_SENTENCE or _NOT_PROSE.search(plain[start:end]):
             continue
         start, end = _unaddressed(plain, start, end, listeners)
         for first, last in _runs(plain, start, end):

@@ -147,8 +147,10 @@ class Placement:
 
     def _area_is_earned(self, area: Shelf, like: Entry) -> bool:
         if area not in self._earned:
-            waiting = islice(self._of_area(area, like), _AREA_EARNS)
-            self._earned[area] = self._has_page(area) or len(list(waiting)) == _AREA_EARNS
+            waiting = [] if self._has_page(area) else list(islice(self._of_area(area, like), _AREA_EARNS))
+            statements = sum(1 + len(entry.sequels) for entry in waiting)
+            is_enough = len(waiting) == _AREA_EARNS or (len(waiting) > 1 and statements > _AREA_EARNS + 1)
+            self._earned[area] = self._has_page(area) or is_enough
         return self._earned[area]
 
     def _of_area(self, area: Shelf, like: Entry) -> Iterator[Entry]:

@@ -41,7 +41,7 @@ from brain_pipeline.sessions.model import Session
 from brain_pipeline.sessions.phrases import Phrases
 
 # A sequel's worth times the number of telling words that it adds.
-_KEEP_AS_SEQUEL = 0.04
+_KEEP_AS_SEQUEL = 0.03
 
 
 def episodes(session: Session, embedder: Embedder | None, favoured: Phrases) -> list[Episode]:

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 from brain_pipeline.dream.editor import Fact, Summary
+from brain_pipeline.dream.embedded.clauses import without_attachments
 from brain_pipeline.dream.embedded.extraction import KEYWORD
 from brain_pipeline.dream.embedded.words import is_foreign, shortened, specifics
 from brain_pipeline.sessions.model import Session, Turn
@@ -29,7 +31,8 @@ def summarise(session: Session, facts: Sequence[Fact]) -> Summary:
     ]
     weightiest = sorted(fresh, key=lambda fact: (not fact.happened_on, -min(len(specifics(fact.text)), 6)))[:_POINTS]
     parts = [f"It began with {_quoted(*opening)}"] if opening else []
-    parts += [f"{_who(fact)} said: {_in_marks(fact.text)}" for fact in fresh if fact in weightiest]
+    for who, said in groupby((fact for fact in fresh if fact in weightiest), key=_who):
+        parts.append(f"{who} said: {' '.join(_in_marks(fact.text) for fact in said)}")
     if ending and ending != opening:
         parts.append(f"It ended with {_quoted(*ending)}")
     title = session.title or _title(facts) or (opening[1] if opening else session.id)
@@ -51,7 +54,7 @@ def _first_telling(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
     """The first sentence that says what it is about, and failing that the first of all."""
     fallback = None
     for turn in turns:
-        for sentence in sentences(turn.text[:_READ_CHARACTERS], code=False):
+        for sentence in sentences(without_attachments(turn.text[:_READ_CHARACTERS]), code=False):
             if len(specifics(sentence)) >= 3 or is_foreign(sentence):
                 return turn, one_line(sentence)
             fallback = fallback or (turn, one_line(sentence))
