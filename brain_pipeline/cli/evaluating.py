@@ -46,7 +46,7 @@ def eval() -> None:
 def run(folders: Sequence[Path], as_json: bool, **options: Any) -> None:
     """Ask each set's questions with the wiki, without it, by keywords and with full context. It resumes.
 
-    A FOLDER has <user>/sessions.jsonl and <user>/questions.jsonl. LoCoMo's or LongMemEval's JSON file does as well.
+    A FOLDER has USER/sessions.jsonl and USER/questions.jsonl. LoCoMo's or LongMemEval's JSON file does as well.
     """
     if len({options["name"] or folder.resolve().name for folder in folders}) < len(folders):
         raise BrainError("two sets would have one name: run each by itself, with its own --name")
@@ -98,8 +98,8 @@ def revert(number: int | None, as_json: bool) -> None:
 
 @eval.command()
 @click.argument("folder", type=click.Path(path_type=Path, file_okay=False))
-@click.option("--seed", default=0, show_default=True)
-@click.option("--personas", type=click.IntRange(1, 100_000), default=44, show_default=True)
+@click.option("--seed", default=0, show_default=True, help="The same seed gives the same set.")
+@click.option("--personas", type=click.IntRange(1, 100_000), default=44, show_default=True, help="How many.")
 @_json
 def generate(folder: Path, seed: int, personas: int, as_json: bool) -> None:
     """Write a set of invented people to a new folder."""

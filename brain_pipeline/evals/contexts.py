@@ -7,6 +7,7 @@ from typing import Any
 from brain_pipeline.evals.arms import FULL, Memory
 from brain_pipeline.evals.credit import Shown
 from brain_pipeline.evals.questions import Evidence, Question, Record
+from brain_pipeline.files import digest
 from brain_pipeline.recall.budget import tokens
 from brain_pipeline.recall.packing import pack, within
 from brain_pipeline.settings import RecallSettings
@@ -28,6 +29,10 @@ class Context(Record):
     recall_at_10: float | None = None
     evidence_recall: float | None
     answer_in_context: float | None
+
+    @property
+    def id(self) -> str:
+        return digest(self.arm, self.question_id, str(self.budget), self.context or "")
 
 
 def searched(

@@ -28,12 +28,12 @@ class Shown:
                 self._beside[parse_uri(address)].update(words)
 
     def holds(self, question: Question, place: Place, turn: str) -> bool:
-        """Whether the turn's own words stand by its address, with half of what it has of the answer among them."""
+        """Whether half of the turn's words, or enough, stand by its address, and so for those it has of the answer."""
         said = set(keywords(_ADDRESS.sub("", turn)))
         shown, telling = said & self._beside.get(place, set()), said & _answer_words(question)
         return (
             bool(shown)
-            and len(shown) >= min(len(said), _WORDS_OF_TURN)
+            and len(shown) >= min(len(said) / 2, _WORDS_OF_TURN)
             and len(shown & telling) >= min(len(telling) / 2, _WORDS_OF_ANSWER)
         )
 

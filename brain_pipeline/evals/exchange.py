@@ -58,10 +58,7 @@ def take_answers(lab: Lab, path: Path) -> int:
 def _tasks(lab: Lab, user: User) -> dict[str, tuple[Question, Context]]:
     questions = {question.id: question for question in lab.questions(user)}
     return {
-        digest(user.name, each.arm, each.question_id, str(each.budget), each.context): (
-            questions[each.question_id],
-            each,
-        )
+        digest(user.name, each.id): (questions[each.question_id], each)
         for each in contexts_of(lab, user)
         if each.context is not None
     }
@@ -75,5 +72,6 @@ def _reading(given: _Answer, question: Question, context: Context) -> Reading:
         reader=OUTSIDE,
         answer=(given.answer or "").strip(),
         touched=context.shown,
+        context_id=context.id,
         **given.model_dump(exclude={"id", "answer"}),
     )

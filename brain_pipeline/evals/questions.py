@@ -1,5 +1,6 @@
 """Questions with their gold, in the native format: one JSON object a line."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -52,11 +53,11 @@ def read_questions(path: Path) -> list[Question]:
 
 
 def read_lines(path: Path, shape: type[Line]) -> Iterator[Line]:
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+    with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip():
-                    yield shape.model_validate_json(line)
+                    yield shape.model_validate_json(line.removeprefix(BOM_UTF8))
             except ValidationError as error:
                 raise BrainError(f"{path}, line {number}: {first_problem(error)}") from error
 

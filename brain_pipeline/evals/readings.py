@@ -40,6 +40,8 @@ class Reading(Record):
     answer: str
     # The gold turns whose words the reader saw.
     touched: tuple[Evidence, ...]
+    # Of the context that an outside reader was given.
+    context_id: str | None = None
     verdict: Verdict | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None

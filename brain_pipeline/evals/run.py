@@ -71,8 +71,9 @@ def conclude(lab: Lab, settings: Settings, progress: Progress, prices: Prices | 
         questions = {question.id: question for question in lab.questions(user)}
         contexts = contexts_of(lab, user)
         asked = [(arm, questions[id_]) for arm, id_ in dict.fromkeys((each.arm, each.question_id) for each in contexts)]
-        kept = Readings(user)
-        readings = list(filter(None, (kept.get(arm, each.id, outside_version(each)) for arm, each in asked)))
+        current = {each.id for each in contexts}
+        imported = (Readings(user).get(arm, each.id, outside_version(each)) for arm, each in asked)
+        readings = [reading for reading in imported if reading and reading.context_id in current]
         if settings.model:
             model, memory = Reader(user, settings.model), Memory(user)
             # One reader for all arms, or they would not be matched.

@@ -29,7 +29,7 @@ _LEAST_LINE_TOKENS = 30
 # Of a longer turn, only the stretch that search chose is looked at.
 _WHOLE_CHARACTERS = 1500
 _WORTH_SHOWING = 0.15
-_FIRST_PERSON = re.compile(r"(?i)\b(?:i|my|we|our)\b")
+_FIRST_PERSON = re.compile(r"(?i)\b(?:i|me|my|we|our)\b")
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ def pack(need: str, found: SearchResult, settings: RecallSettings) -> str:
     room = settings.tokens - sum(tokens(note) + 1 for note in notes)
     hits = [(hit, said) for hit in found.hits if hit.role != "context" and (said := _sentences(hit))]
     asked = _rarities(need, hits)
-    if any(note.startswith(NO_GOOD_MATCH) for note in found.notes):
-        # Search also doubts some questions that memory does answer, so a turn with a word of the need is still shown.
-        hits = [(hit, said) for hit, said in hits if any(not each.words.isdisjoint(asked) for each in said)]
-        if not hits:
-            return NOTHING
+    # Search also doubts many questions that memory answers in other words. Its note says so, and the reader decides,
+    # unless the need is not about the person and has no word in common with any hit.
+    is_doubted = any(note.startswith(NO_GOOD_MATCH) for note in found.notes)
+    if not hits or (is_doubted and not asked and not _FIRST_PERSON.search(need)):
+        return NOTHING
     lines: list[str] = []
     seen: set[str] = set()
     for hit, said in hits:
@@ -58,7 +58,7 @@ def pack(need: str, found: SearchResult, settings: RecallSettings) -> str:
         share = settings.passage_tokens * math.sqrt(settings.tokens / _USUAL_BUDGET) / math.cbrt(len(lines) + 1)
         passage = _passage(said, _worth(said, hit, asked, settings), int(share))
         question = _question_answered(hit, said, asked, settings.question_tokens)
-        is_small_talk = len(words := _words(passage)) < 3 and not question and words.isdisjoint(asked)
+        is_small_talk = len(words := _words(passage)) < 2 and not question and words.isdisjoint(asked)
         if not lines:
             passage = clip(passage, max(1, room - tokens(_line(hit, "", question)) - 2))
         line = _line(hit, passage, question)

@@ -144,6 +144,10 @@ def test_an_outside_agent_can_be_the_reader_without_seeing_arm_or_gold(evaluatio
     report = evaluation.take_answers("tiny", write_lines(tmp_path / "answers.jsonl", graded))
     assert report.score("all", "correctness", None, "wiki")["mean"] == pytest.approx(2 / 3)
 
+    (evaluation.home.path / "brain.toml").write_text("[recall]\nhits = 1\n")
+    evaluation.run(tmp_path / "tiny")
+    assert Brain().sql("FROM eval_results WHERE question_id = 'rent' AND reader NOT NULL") == []
+
 
 def test_a_faulty_set_is_refused_in_one_line_that_stays_out_of_the_event_log(home, tmp_path):
     folder = write_set(

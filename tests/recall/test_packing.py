@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from brain_pipeline import Brain, BrainError
 from brain_pipeline.recall.budget import tokens
-from brain_pipeline.recall.packing import pack
+from brain_pipeline.recall.packing import NOTHING, pack
 from brain_pipeline.recall.search.results import CitingClaim, Hit, Neighbour, SearchResult
 from brain_pipeline.settings import RecallSettings
 
@@ -35,12 +35,10 @@ def test_a_short_answer_comes_with_its_question_and_small_talk_is_left_out():
     assert lines == ['- 2026-03-01, user: (to "Which ferry do you take?") The early one. brain://sessions/s#t']
 
 
-def test_when_search_is_in_doubt_only_turns_with_a_word_of_the_need_are_shown_under_its_note():
-    found = SearchResult([], [hit("Pottery class began today."), hit("Biscuit is my greyhound.")], ["no good match"])
-    assert pack("What is my greyhound called?", found, ONE_SENTENCE).split("\n") == [
-        "- 2026-03-01, user: Biscuit is my greyhound. brain://sessions/s#t",
-        "Note: no good match.",
-    ]
+@pytest.mark.parametrize(("need", "shown"), [("Where do I live?", True), ("Ghent", True), ("quantum physics", False)])
+def test_when_search_is_in_doubt_the_nearest_turns_come_under_its_note_unless_the_need_is_foreign(need, shown):
+    text = pack(need, SearchResult([], [hit("We moved to Ghent.")], ["no good match"]), ONE_SENTENCE)
+    assert ("Ghent" in text, "Note: no good match" in text) == (shown, shown)
 
 
 def test_a_budget_smaller_than_the_first_hit_still_shows_its_start():
@@ -52,7 +50,7 @@ def test_a_budget_smaller_than_the_first_hit_still_shows_its_start():
 def test_no_text_breaks_the_budget_or_its_line(texts, budget):
     text = packed("a need", *map(hit, texts), settings=RecallSettings(tokens=budget))
     assert tokens(text) <= budget
-    assert all(line.endswith("brain://sessions/s#t") for line in text.splitlines())
+    assert text == NOTHING or all(line.endswith("brain://sessions/s#t") for line in text.splitlines())
 
 
 def test_a_budget_out_of_range_is_refused():
