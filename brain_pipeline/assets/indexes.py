@@ -9,7 +9,7 @@ from brain_pipeline.code_version import code_version
 from brain_pipeline.dream.editor import Metered
 from brain_pipeline.dream.phases import Dream
 from brain_pipeline.dream.work import Work
-from brain_pipeline.recall.search.index import index_pages, update_index
+from brain_pipeline.recall.search.index import update_index
 from brain_pipeline.warehouse.tables import write_tables
 
 
@@ -31,7 +31,7 @@ def search_index(dream: Dream) -> dg.MaterializeResult[None]:
     # Sessions that wait for a budget may wait for days, and are searchable meanwhile.
     in_batches = orientation.waiting and not isinstance(dream.editor, Metered)
     report = update_index(dream.user, summaries, only=orientation.in_scope if in_batches else None)
-    index_pages(dream.user)
+    dream.index_pages()
     return dg.MaterializeResult(
         metadata={"sessions": report.sessions, "turns": report.turns, "embedded": report.embedded}
     )

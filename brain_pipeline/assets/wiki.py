@@ -11,7 +11,6 @@ from brain_pipeline.code_version import code_version
 from brain_pipeline.dream.phases import Dream
 from brain_pipeline.dream.reports import write_report
 from brain_pipeline.gate.publish import check_stage, write_index
-from brain_pipeline.recall.search.index import index_pages
 from brain_pipeline.validators.checks import CHECKS, count_by_check
 from brain_pipeline.wiki.published import published_commit
 
@@ -77,5 +76,5 @@ def stage_checks(dream: Dream) -> Iterator[dg.AssetCheckResult]:
 def published_brain(dream: Dream) -> dg.MaterializeResult[None]:
     """The wiki that agents read: the stage, checked again and committed to `memory/knowledge/`."""
     pages = dream.publish()
-    index_pages(dream.user)
+    dream.index_pages()
     return dg.MaterializeResult(metadata={"commit": published_commit(dream.user), "pages_changed": len(pages)})

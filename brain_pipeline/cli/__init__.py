@@ -1,5 +1,6 @@
 """The `brain` command."""
 
+import os
 import sqlite3
 from importlib import import_module
 
@@ -71,4 +72,6 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Brain's matrices are small, and idle BLAS threads spin: they would triple the CPU time of a search.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     cli(prog_name="brain")

@@ -15,10 +15,11 @@ from brain_pipeline.dream.work import Step, Work
 from brain_pipeline.gate.publish import publish
 from brain_pipeline.gate.stage import Origin, Stage, discard_stage, find_stage, open_stage
 from brain_pipeline.home import User
+from brain_pipeline.recall.search.index import index_pages
 from brain_pipeline.sessions.model import Session
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.draft import Draft
-from brain_pipeline.wiki.published import Published
+from brain_pipeline.wiki.published import Published, published_commit
 
 _STAGE_NAME = "dream"
 # Work is saved after about this much text, which bounds both memory and what a crash can waste.
@@ -34,6 +35,7 @@ class Dream:
         self._batched = batched
         self._dagster_run = dagster_run
         self._is_idle = False
+        self._indexed: list[str | None] = []
 
     @cached_property
     def orientation(self) -> Orientation:
@@ -113,6 +115,12 @@ class Dream:
             with Work(self.user) as work:
                 work.set_weakened([])
         return pages
+
+    def index_pages(self) -> None:
+        """Bring the published pages into the search index, unless an earlier step of this run has."""
+        if self._indexed != [commit := published_commit(self.user)]:
+            index_pages(self.user)
+            self._indexed = [commit]
 
     def _missing(self, work: Work, step: Step) -> Iterator[tuple[Mapping[str, str], list[Session]]]:
         done = work.keys(step)

@@ -6,6 +6,9 @@ from itertools import count
 from brain_pipeline.wiki import frontmatter, markup
 from brain_pipeline.wiki.page import CHANGELOG, INDEX, Page, is_page, page_name
 
+# Obsidian embeds these with a wikilink. They stay on the owner's disk, so no check can find them.
+_ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".pdf", ".mp3", ".m4a", ".wav", ".mp4", ".canvas")
+
 
 class Draft:
     """Pages cost nothing until their frontmatter or claims are read, so an edit pays only for what it looks at."""
@@ -65,5 +68,5 @@ class Draft:
         """Whether a link opens a file: by name, or by the end of its path."""
         page = self._by_name.get(target.rpartition("/")[2])
         if page is None:
-            return target in (page_name(INDEX), page_name(CHANGELOG))
+            return target in (page_name(INDEX), page_name(CHANGELOG)) or target.endswith(_ATTACHMENTS)
         return f"/{markup.link_key(page.path)}".endswith(f"/{target}")

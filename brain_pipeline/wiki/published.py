@@ -2,8 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
 
 from brain_pipeline.errors import BrainError
 from brain_pipeline.home import User
@@ -67,20 +67,35 @@ class Published:
         self.commit = commit or published_commit(user)
 
     @cached_property
-    def blobs(self) -> dict[str, str]:
+    def blobs(self) -> Mapping[str, str]:
         """The id of each file's content, by path."""
-        listing = read_git(self.user, "ls-tree", "-rz", self.commit).decode() if self.commit else ""
-        entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry)
-        return {path: header.split()[2] for header, path in entries}
+        return _listing(self.user, self.commit) if self.commit else {}
 
     def read(self, paths: Iterable[str] | None = None) -> dict[str, str]:
         """The text of every file, or of those of `paths` that exist, in one call to Git."""
-        wanted = list(self.blobs) if paths is None else [path for path in paths if path in self.blobs]
-        return dict(zip(wanted, read_blobs(self.user, [self.blobs[path] for path in wanted]), strict=True))
+        if paths is None:
+            return dict(_all_files(self.user, self.commit)) if self.commit else {}
+        return _files(self.user, {path: self.blobs[path] for path in paths if path in self.blobs})
 
     def pages(self, paths: Iterable[str] | None = None) -> list[Page]:
         wanted = filter(is_page, self.blobs if paths is None else paths)
         return [Page(path, text) for path, text in self.read(wanted).items()]
+
+
+# A commit never changes, and each step of a Dream reads the one that it started from.
+@lru_cache(maxsize=2)
+def _listing(user: User, commit: str) -> Mapping[str, str]:
+    entries = (entry.split("\t", 1) for entry in read_git(user, "ls-tree", "-rz", commit).decode().split("\0") if entry)
+    return {path: header.split()[2] for header, path in entries}
+
+
+@lru_cache(maxsize=1)
+def _all_files(user: User, commit: str) -> Mapping[str, str]:
+    return _files(user, _listing(user, commit))
+
+
+def _files(user: User, blobs: Mapping[str, str]) -> dict[str, str]:
+    return dict(zip(blobs, read_blobs(user, list(blobs.values())), strict=True))
 
 
 def read_blobs(user: User, ids: list[str]) -> list[str]:

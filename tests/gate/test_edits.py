@@ -88,6 +88,12 @@ def test_a_note_without_frontmatter_becomes_a_page(user):
     assert check_checkout(user) == []
 
 
+def test_an_attachment_may_be_embedded(user):
+    edit(user, PAGE, "## Facts\n", "## Facts\n![[Hive.PNG]]\n")
+    assert take_edits(user).problems == []
+    assert "![[Hive.PNG]]" in Published(user).read()[PAGE]
+
+
 def test_a_renamed_page_keeps_its_claims_and_their_sources(user):
     (user.knowledge / PAGE).rename(user.knowledge / "concepts/hives.md")
     dream(user)
