@@ -50,7 +50,7 @@ class _Rewriter:
         self._user, self._scrubber, self._commits = user, scrubber, commits
         self._scrubbed: dict[tuple[str, str], str | None] = {}
         self._changes: list[dict[str, str | None]] = []
-        blobs: dict[str, str] = {}
+        blobs: Mapping[str, str] = {}
         for commit in commits:
             previous, blobs = blobs, Published(user, commit.commit).blobs
             self._changes.append({path: blobs.get(path) for path in differing(previous, blobs)})
