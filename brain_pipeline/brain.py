@@ -16,8 +16,8 @@ from brain_pipeline.home import Home, User
 if TYPE_CHECKING:
     from brain_pipeline.connectors.access import Connectors
     from brain_pipeline.control.forget import Forgetting
-    from brain_pipeline.dream.model.estimate import Estimate
     from brain_pipeline.dream.handback import AgentPublication
+    from brain_pipeline.dream.model.estimate import Estimate
     from brain_pipeline.dream.outcome import DreamResult
     from brain_pipeline.dream.outside import Staged
     from brain_pipeline.dream.status import Status
@@ -125,7 +125,7 @@ class Brain:
         return context(self.user, Path(directory), scoped=scoped)
 
     def workspace(self, directory: PathLike, *, budget: int | None = None) -> Workspace:
-        """Fill or refresh `directory/memory` with the most useful files that fit in `budget` bytes, by default 10 MB."""
+        """Fill or refresh `directory/memory` with the most useful files that fit in `budget` bytes (10 MB)."""
         from brain_pipeline.recall.workspace.choose import working_set
         from brain_pipeline.recall.workspace.write import write_files
 

@@ -8,12 +8,12 @@ import sys
 from contextlib import closing
 
 import pyarrow.parquet as pq
-from brain_pipeline.sessions.ingest import store_session
 
 from brain_pipeline.dream import memory_tree
 from brain_pipeline.dream.editor import Fact, Subject, Summary
 from brain_pipeline.dream.phases import Dream
 from brain_pipeline.gate.edits import take_edits
+from brain_pipeline.sessions.ingest import store_session
 from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.store import Store
 from brain_pipeline.wiki.markup import escape

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 from brain_pipeline.files import digest
 from brain_pipeline.sessions.model import Role, Session
 from brain_pipeline.wiki.draft import Draft
+from brain_pipeline.wiki.frontmatter import FOLDERS
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,11 @@ class Fact:
     @property
     def id(self) -> str:
         return digest(self.session, self.turn, self.quote, self.text)
+
+    @property
+    def about(self) -> list[str]:
+        """The names of its subjects, but for those that an editor only looks facts up by."""
+        return [subject.name for subject in self.subjects if subject.kind in FOLDERS]
 
 
 class FactSource(Protocol):

@@ -15,7 +15,7 @@ from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.store import SessionInfo, Store
 from brain_pipeline.sessions.uri import session_uri, turn_uri
 from brain_pipeline.wiki import history
-from brain_pipeline.wiki.frontmatter import FOLDERS, UNDATED
+from brain_pipeline.wiki.frontmatter import UNDATED
 from brain_pipeline.wiki.markup import escape
 from brain_pipeline.wiki.published import Published
 from brain_pipeline.wiki.source import Source
@@ -100,7 +100,7 @@ def _pieces(session: Session, turns: Sequence[Turn], facts: Sequence[Fact], room
         lines += [f"Speaker: {escape(turn.speaker)}"] if turn.speaker else []
         lines.append(fenced(_shortened(turn.text, _SHOWN[turn.role])))
         for fact in by_turn[turn.id]:
-            hints = [fact.topic, *(each.name for each in fact.subjects if each.kind in FOLDERS), fact.happened_on]
+            hints = [fact.topic, *fact.about, fact.happened_on]
             lines += [
                 f"Candidate ({escape(', '.join(filter(None, hints)))}):",
                 f"N. {_source(session, turn, fact.quote)}",

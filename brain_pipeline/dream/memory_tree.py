@@ -16,6 +16,8 @@ from brain_pipeline.sessions.uri import session_uri, turn_uri
 from brain_pipeline.wiki.frontmatter import UNDATED
 from brain_pipeline.wiki.markup import escape, slug
 
+_NAMED_KINDS = ("person", "organisation", "project")
+
 
 def write_transcripts(user: User) -> int:
     """Write the transcripts that are missing or out of date, remove those of sessions that are gone, and count them."""
@@ -122,4 +124,9 @@ def _index_line(info: SessionInfo, summary: Summary | None) -> str:
 
 def _note(fact: Fact) -> str:
     said = _facts_line(fact.said_on or UNDATED, "assistant" if fact.role == "assistant" else fact.speaker, fact.text)
-    return f"- {said} · {turn_uri(fact.session, fact.turn)}"
+    # "They are based in Kyoto" must be found by a grep for who they are.
+    unnamed = [
+        s.name for s in fact.subjects if s.kind in _NAMED_KINDS and s.name.casefold() not in fact.text.casefold()
+    ]
+    about = f" · about {escape(', '.join(dict.fromkeys(unnamed)))}" if unnamed else ""
+    return f"- {said}{about} · {turn_uri(fact.session, fact.turn)}"

@@ -53,7 +53,7 @@ def facts(work: Work) -> Source:
         found = {fact.id: fact for fact in work.of_sessions([session_id])}
         return [
             (
-                *(session_id, fact.turn, fact_id, fact.role, fact.topic, [subject.name for subject in fact.subjects]),
+                *(session_id, fact.turn, fact_id, fact.role, fact.topic, fact.about),
                 *(fact.said_on, fact.happened_on, fact.text, one_line(fact.quote)),
             )
             for fact_id, fact in found.items()
