@@ -5,7 +5,7 @@ import json
 import random
 import re
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import mean
@@ -13,6 +13,7 @@ from statistics import mean
 from benchmarks.recall import Person, add_set_arguments, dreamed
 from brain_pipeline.dream.editor import Update
 from brain_pipeline.dream.embedded.editor import EmbeddedEditor
+from brain_pipeline.dream.embedded.pairs import DAYS, FILES
 from brain_pipeline.dream.work import Work
 from brain_pipeline.home import Home, User
 from brain_pipeline.sessions.model import Session, Turn
@@ -21,8 +22,6 @@ from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.page import Page
 from brain_pipeline.wiki.published import Published
-
-CHANGES = Path(__file__).parent / "data" / "changes.jsonl"
 
 
 def _long_words(text: str) -> set[str]:
@@ -41,7 +40,8 @@ def _body_words(page: Page) -> int:
 
 def coverage(people: Sequence[Person]) -> None:
     """The share of each question's evidence that a claim cites and repeats, and the wiki's words over the sessions'."""
-    shares, wiki_words, session_words = defaultdict(list), defaultdict(int), defaultdict(int)
+    shares: dict[str, list[float]] = defaultdict(list)
+    wiki_words, session_words = Counter[str](), Counter[str]()
     for person in people:
         turns, pages = _turns(person.brain.user), Published(person.brain.user).pages()
         cited = {
@@ -61,7 +61,8 @@ def coverage(people: Sequence[Person]) -> None:
 
 def _filed(user: User, sessions: Iterable[Session]) -> list[tuple[Page, Claim]]:
     """The claims of a new wiki after one Dream for each session, without the gate and Git."""
-    editor, files = EmbeddedEditor(user), {}
+    editor = EmbeddedEditor(user)
+    files: dict[str, str] = {}
     with Work(user) as work:
         for session in sessions:
             facts, draft = editor.extract([session]), Draft(files)
@@ -88,17 +89,16 @@ def _verdict(claims: list[tuple[Page, Claim]], new_value: str) -> str:
     return "both kept, new first" if new[0] <= old[0] else "both kept, old first"
 
 
-def changes(file: Path, *, verbose: bool) -> None:
+def changes(files: Sequence[Path], *, verbose: bool) -> None:
     """Each pair of statements is filed in a wiki of its own, once in each order."""
-    rows = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
+    rows = [json.loads(line) for file in files for line in file.read_text(encoding="utf-8").splitlines()]
     verdicts: dict[bool, list[str]] = {True: [], False: []}
     order_matters = 0
     with tempfile.TemporaryDirectory() as scratch:
         user = Home.at(scratch).user("me")
         for row in rows:
             sessions = [
-                Session(name, (Turn("t1", "user", row[name]),), f"{day}T09:00:00Z")
-                for name, day in (("earlier", "2026-01-12"), ("later", "2026-02-10"))
+                Session(name, (Turn("t1", "user", row[name]),), f"{day}T09:00:00Z") for name, day in DAYS.items()
             ]
             both = [_filed(user, each) for each in (sessions, sessions[::-1])]
             current = [{source for _, c in each if not c.superseded for source in c.sources} for each in both]
@@ -136,7 +136,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     add_set_arguments(commands.add_parser("coverage", help=coverage.__doc__))
     changing = commands.add_parser("changes", help=changes.__doc__)
-    changing.add_argument("file", nargs="?", type=Path, default=CHANGES)
+    changing.add_argument("files", nargs="*", type=Path, default=FILES, help="by default, the pairs used in fitting")
     changing.add_argument("--verbose", action="store_true", help="list the changes not retired, and the reverse")
     sampling = commands.add_parser("sample", help=sample.__doc__)
     sampling.add_argument("users", nargs="+", metavar="USER", help="users of BRAIN_HOME who have a wiki")
@@ -147,7 +147,7 @@ def main() -> None:
         with dreamed(arguments.sets, arguments.home) as people:
             coverage(people)
     elif arguments.command == "changes":
-        changes(arguments.file, verbose=arguments.verbose)
+        changes(arguments.files, verbose=arguments.verbose)
     else:
         sample(Home.at(), arguments.users, arguments.size, arguments.seed)
 

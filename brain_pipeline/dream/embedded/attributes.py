@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from brain_pipeline.dream.embedded.names import KIN, ROLES
 from brain_pipeline.dream.embedded.words import any_of, listed, specifics, terms
@@ -14,9 +15,11 @@ _TRADE = r"(?P<value>(?:[\w/-]+ ){0,3}?[\w/-]+)(?= (?:at|in|on|for|with|now|as|a
 _DWELLING = r"(?:an? |the )?(?:\w+ )?(?:flat|apartment|house|studio|place|room|home)"
 # What follows a subject such as "I", "Noor" or "my sister".
 _PREDICATES = {
-    "home": rf"(?:(?:lives?|living|based|settled|(?<=ve )lived) in|(?:moved|relocated|ended up moving)(?: back| house)?"
+    "home": r"(?:(?:lives?|living|based|settled|(?<=ve )lived) in|settled into|"
+    r"(?:moved|relocated|ended up moving)(?: back| house)?"
     rf"(?: from (?:\w+ ){{1,3}}?)? ?to|(?:rents?|bought|moved into) {_DWELLING} in) {_NAME}",
-    "employer": rf"(?:(?:works?|working|teach(?:es)?(?: \w+)??|employed)(?: as [\w -]{{3,40}}?)? (?:at|for|by)|joined|"
+    "employer": rf"(?:(?:works?|working|teach(?:es)?(?: \w+)??|employed)(?: as [\w -]{{3,40}}?)? (?:at|for|by)|"
+    r"joined(?![\w ]{1,40} (?:club|gym|choir|team|society|group)\b)|"
     rf"started(?: work(?:ing)?| a (?:new )?job| my new job)? at|(?<='m |am |is )an? [\w -]{{3,40}}? at) {_NAME}",
     "job": rf"(?:(?:works?|working) as (?:an? |the )?|promoted to |(?:(?<='m |am |im )|(?<=now ))an? ){_TRADE}",
     "diet": r"(?:(?<='m |am |im |is )|(?:gone|went|become|became) )(?:an? )?(?:\w+ly )?"
@@ -69,6 +72,7 @@ def attributes(text: str) -> Iterator[tuple[str, str, frozenset[str]]]:
                 yield SELF, " ".join(filter(None, [name, match.groupdict().get("of")])).lower(), value
 
 
+@lru_cache(maxsize=512)
 def says_who(text: str) -> bool:
     """Whether it says who the speaker is, and so belongs on their profile."""
     text = text.replace("’", "'")

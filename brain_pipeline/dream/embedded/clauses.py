@@ -10,6 +10,7 @@ from brain_pipeline.sessions.sentences import Span, sentence_spans
 # Past these, text was pasted and not typed.
 _LONGEST_SENTENCE = 900
 _MOST_SENTENCES = 200
+_LONGEST_ALLUSION = 10
 
 _I = r"(?:i|we|my|our|im|ive)\b"
 _QUESTION = (
@@ -54,6 +55,7 @@ _WONDERS = re.compile(
 )
 _FRETS = re.compile(r"(?i)i(?:'m| am) (?:\w+ ){0,2}(?:worried|concerned|hoping|struggling|stressed|anxious)\b")
 _GIVENS = re.compile(_GIVEN, re.IGNORECASE)
+_ALLUDES = re.compile(r"(?i)(?:my|our) (?!.*(?:[$£€¥%]|\b(?:is|are|was|were|has|have|had|\w{3,}ed)\b))")
 _DEPENDENT = re.compile(r"(?i)(?:when|whenever|if|unless|while|although|after|before|once|since|as|because|even)\b")
 _OWN = re.compile(rf"(?i)\b(?:{_I}|me\b|us\b)")
 _OWN_CLAUSE = re.compile(r"(?i)(?:i|we|im|ive)\b|(?:my|our) (?:\w+ ){1,3}(?:is|are|was|has|have)\b")
@@ -166,9 +168,17 @@ def _runs(text: str, start: int, end: int) -> Iterator[Span]:
             run.append((first, last))
         elif not asking:
             run = [(bare, last)]
-        elif _GIVENS.match(clause) or (_OWN_CLAUSE.match(clause) and not is_question(clause)):
+        elif _is_given(clause) or (_OWN_CLAUSE.match(clause) and not is_question(clause)):
             run = [(_past(_GIVENS, text, bare, last), last)]
     yield from _trimmed(text, run, cut=False)
+
+
+def _is_given(clause: str) -> bool:
+    """Whether a request's grounds state something, which "given my current pace" and "as Ann said" do not."""
+    given = _GIVENS.match(clause)
+    if not given or len(clause.split()) > _LONGEST_ALLUSION:
+        return bool(given)
+    return not given[0].lower().startswith("as ") and not _ALLUDES.match(clause, given.end())
 
 
 def _asks(clause: str, *, follows: bool, closes_question: bool) -> bool:

@@ -9,7 +9,7 @@ from brain_pipeline.dream.embedded.entries import GAP
 from brain_pipeline.dream.embedded.extraction import OWNER
 from brain_pipeline.dream.embedded.filed import day_of, said
 from brain_pipeline.dream.embedded.placement import ABOUT
-from brain_pipeline.dream.embedded.reference import is_anchored
+from brain_pipeline.dream.embedded.reference import dangles, is_anchored
 from brain_pipeline.dream.embedded.themes import AREAS, THEMES
 from brain_pipeline.dream.embedded.words import shortened, specifics
 from brain_pipeline.wiki.body import Claim
@@ -50,20 +50,32 @@ def summary_of(page: Page) -> str:
         chosen = claims
     else:
         chosen = sorted(_most_typical(claims), key=lambda claim: -_defines(page, _opening(claim)))
-    themes = Counter(claim.section for claim in claims if claim.section in THEMES)
-    if page.kind == "profile" and page.name != OWNER.lower():
-        themes.update(area for area in sorted(AREAS) if slug(f"{page.title} {area}") in page.links)
-    lead = (
-        ", ".join(theme.lower() for theme, _ in themes.most_common(5 if page.kind == "profile" else 3)).capitalize()
-        + ". "
-        if len(themes) > 1
-        else ""
-    )
-    summary = lead + _opening(chosen[0])
+    summary = _contents(page, claims) + _opening(chosen[0])
     for claim in chosen[1:3]:
         if len(summary) + len(_opening(claim)) < _SUMMARY_CHARACTERS:
             summary += f" {_opening(claim)}"
     return shortened(summary, _SUMMARY_CHARACTERS)
+
+
+def _contents(page: Page, claims: list[Claim]) -> str:
+    """What a page holds, where no one claim can say it."""
+    sections = Counter(claim.section for claim in claims)
+    topic = page.title.rpartition(": ")[2]
+    if page.kind == "preferences":
+        return f"{_listing(sections).capitalize()}. "
+    if page.kind == "learning":
+        return "What was tried and learned. "
+    if page.kind == "profile" and page.name != OWNER.lower():
+        areas = [area.split()[0].lower() for area in sorted(AREAS) if slug(f"{page.title} {area}") in page.links]
+        return f"Talks of {', '.join(areas)}. " if areas else ""
+    if topic in AREAS:
+        themes = Counter({theme: count for theme, count in sections.items() if theme in THEMES and theme != topic})
+        return f"Covers {_listing(themes)}. " if themes else ""
+    return ""
+
+
+def _listing(titles: Counter[str]) -> str:
+    return "; ".join(title.lower() for title, _ in titles.most_common(3))
 
 
 def _opening(claim: Claim) -> str:
@@ -84,7 +96,7 @@ def _most_typical(claims: list[Claim]) -> list[Claim]:
     def typicality(claim: Claim) -> float:
         shared: float = sum(min(counts[word], 4) ** 0.5 for word in words[claim]) / (len(words[claim]) + 3)
         text = _opening(claim)
-        is_plain = text.startswith(("I", "My")) and not _ROUNDABOUT.search(text)
+        is_plain = text.startswith(("I", "My")) and not _ROUNDABOUT.search(text) and not dangles(text)
         return shared + is_plain + is_anchored(text) / 4 - (len(text) > _SUMMARY_CHARACTERS)
 
     return sorted(claims, key=typicality, reverse=True)
@@ -93,11 +105,13 @@ def _most_typical(claims: list[Claim]) -> list[Claim]:
 def _defines(page: Page, text: str) -> int:
     """How plainly a sentence says who or what the page's subject is."""
     name = page.title.split()[0] if page.kind == "person" else page.title.rpartition(": ")[2]
+    # People say "Kiln" of the repository kiln-android.
+    name = name.partition("-")[0] if page.field("directory") else name
     at = text.casefold().find(name.casefold())
     if at < 0:
         return 0
     before, after = text[max(0, at - 30) : at], text[at + len(name) :][:45]
     introduces = bool(re.match(r"(?: \w+)?(?: is|, (?:an?|who|my|our|s?he))\b", after) or _INTRODUCES.search(text))
     if page.kind == "person":
-        return 1 + 2 * bool(others_in(before + after)) + introduces + (at < 80)
+        return 1 + 2 * bool(others_in(before + after)) + 2 * introduces + (at < 80)
     return 1 + 2 * introduces + bool(re.search(r"(?i)\b(?:build|start|open|writ|launch|planning|working on)", before))

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from brain_pipeline.dream.editor import Subject
-from brain_pipeline.dream.embedded.extraction import KEYWORD, OWNER
+from brain_pipeline.dream.embedded.extraction import AKA, KEYWORD, OWNER
 from brain_pipeline.dream.embedded.names import UNSURE
 from brain_pipeline.dream.embedded.themes import AREAS
 from brain_pipeline.dream.embedded.words import listed, table
 
 _QUALIFIED = re.compile(r"(.+) \((\w+)\)")
-_AKA = " aka "
 # What one mention counts towards a name's kind. A name is called a project only on firm evidence.
-_WEIGHTS = {"project": 3, UNSURE: 0.15}
+_WEIGHTS = {"project": 3, UNSURE: 0.25}
+_DOUBTS_OF_PERSON = 4
 _MOST_VARIANTS = 20
 
 
@@ -30,7 +30,7 @@ class Entity:
     @property
     def wordings(self) -> list[str]:
         """The names as they stand in a sentence."""
-        return list(dict.fromkeys(part for name in self.names for part in _bare(name).rpartition(": ")[2].split(_AKA)))
+        return list(dict.fromkeys(part for name in self.names for part in _bare(name).rpartition(": ")[2].split(AKA)))
 
 
 def _bare(name: str) -> str:
@@ -52,10 +52,11 @@ class Directory:
         self._longer: dict[str, list[str]] = defaultdict(list)
         self._aka: dict[str, str] = {}
         for name in sorted(self._kinds):
-            for word in {name.split()[0], name.split()[-1]} - {name}:
-                self._longer[word].append(name)
-            if _AKA in name:
-                self._aka[name.partition(_AKA)[2]] = name.partition(_AKA)[0]
+            if AKA in name:
+                self._aka[name.partition(AKA)[2]] = name.partition(AKA)[0]
+            else:
+                for word in {name.split()[0], name.split()[-1]} - {name}:
+                    self._longer[word].append(name)
         self._entities: dict[str, Entity] = {}
         by_title: dict[str, Entity] = {}
         for name in sorted(self._kinds):
@@ -76,6 +77,9 @@ class Directory:
 
     def _kind(self, name: str) -> str:
         kinds = self._kinds.get(name) or Counter()
+        # Many makes sound like a person's full name, but nobody is "the" or "my" followed by theirs.
+        if " " in name and kinds["concept"] * _DOUBTS_OF_PERSON >= kinds["person"] > 0:
+            return "concept"
         return max(sorted(kinds), key=lambda kind: kinds[kind] * _WEIGHTS.get(kind, 1), default="")
 
     def _kind_of(self, title: str, name: str) -> str:
@@ -87,8 +91,11 @@ class Directory:
 
     def _title(self, name: str) -> str | None:
         kind = self._kind(name)
+        if kind == "project" and AKA in name:
+            return name.partition(AKA)[0]
         if kind == "project" and _is_undertaking(name):
-            return self._undertaking(name)
+            work = self._undertaking(name)
+            return self._aka.get(name) or self._aka.get(work or "", work)
         longer = [other for other in self._longer.get(name, []) if self._kind(other) != "person"]
         if kind != "person" and name.endswith("s") and name[:-1] in self._kinds:
             return self._title(name[:-1])
@@ -96,7 +103,7 @@ class Directory:
             return self._short_for(name, longer) or name
         if not self._people(name) and (fuller := self._short_for(name, longer)):
             return fuller
-        person = self._person(name.partition(_AKA)[0])
+        person = self._person(name.partition(AKA)[0])
         return None if person is None or self._is_speaker(person) else person
 
     def _short_for(self, name: str, longer: list[str]) -> str | None:
@@ -108,11 +115,7 @@ class Directory:
         return proper[0] if is_start or proper[0].endswith(name) else None
 
     def _people(self, first: str) -> list[str]:
-        return [
-            name
-            for name in self._longer.get(first, [])
-            if name.startswith(first) and self._kind(name) == "person" and _AKA not in name
-        ]
+        return [name for name in self._longer.get(first, []) if name.startswith(first) and self._kind(name) == "person"]
 
     def _person(self, name: str) -> str | None:
         first = self._given(_bare(name))
@@ -139,6 +142,11 @@ class Directory:
         """Variants go under the commonest, and "my store" is "my clothing store" if that is by far the most named."""
         owner, _, work = name.rpartition(": ")
         head = work.split()[-1]
+        if head == "business":
+            ventures = [each for each in self._kinds if _is_venture(each) and each.rpartition(": ")[0] == owner]
+            if ventures:
+                return self._undertaking(max(sorted(ventures), key=lambda each: self._kinds[each].total()))
+            return None if work == head else name
         kin = [other for other in self._longer.get(head, []) if _is_undertaking(other) and other.endswith(head)]
         counts = {other: self._kinds[other].total() for other in kin if other.rpartition(": ")[0] == owner}
         groups: list[list[str]] = []
@@ -150,7 +158,7 @@ class Directory:
             return next((group[0] for group in groups if name in group), name)
         sizes = sorted((sum(map(counts.__getitem__, group)), group[0]) for group in groups) or [(0, name)]
         rivals, alone = sum(size for size, _ in sizes[:-1]), self._kinds[name].total()
-        if sizes[-1][0] >= max(2, 2 * rivals, alone // 5):
+        if sizes[-1][0] >= max(1 if sizes[-1][1] in self._aka else 2, 2 * rivals, alone // 5):
             return sizes[-1][1]
         return None if rivals > alone else name
 
@@ -159,6 +167,10 @@ def _is_undertaking(name: str) -> bool:
     """Such as "thesis" or "Jon: dance studio", and not a proper name."""
     work = name.rpartition(": ")[2]
     return work.islower() and work.split()[-1] in listed("undertakings")
+
+
+def _is_venture(name: str) -> bool:
+    return _is_undertaking(name) and name.split()[-1] in listed("ventures")
 
 
 def _is_variant(one: str, other: str) -> bool:

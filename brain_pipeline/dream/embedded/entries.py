@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from brain_pipeline.dream.editor import Fact, FactSource, Subject
+from brain_pipeline.dream.embedded.comparison import Side, unpacked
 from brain_pipeline.dream.embedded.extraction import KEYWORD
+from brain_pipeline.dream.embedded.stance import plain
 from brain_pipeline.dream.embedded.themes import AREAS, THEMES
 from brain_pipeline.sessions.uri import turn_uri
 from brain_pipeline.wiki.frontmatter import UNDATED
@@ -41,6 +43,13 @@ class Entry:
     @cached_property
     def keywords(self) -> list[str]:
         return [subject.name for subject in self.fact.subjects if subject.kind == KEYWORD]
+
+    @cached_property
+    def side(self) -> Side:
+        asked, vector = self.fact.details.get("asked"), self.fact.details.get("vector")
+        question = asked[-1] if isinstance(asked, list) else None
+        own_words = self.text.partition("”: ")[2] if question else self.text
+        return Side(plain(own_words), self.fact.said_on, unpacked(str(vector)) if vector else None, question)
 
     @cached_property
     def uri(self) -> str:

@@ -9,13 +9,14 @@ from pathlib import PureWindowsPath
 
 from brain_pipeline.dream.editor import Fact, Subject
 from brain_pipeline.dream.embedded.attributes import says_who
+from brain_pipeline.dream.embedded.changes import keywords
 from brain_pipeline.dream.embedded.clauses import is_question
+from brain_pipeline.dream.embedded.comparison import Side, packed
 from brain_pipeline.dream.embedded.episode import Episode
-from brain_pipeline.dream.embedded.labels import DURABLE
-from brain_pipeline.dream.embedded.names import KIN, UNSURE, Name, find_names, find_undertakings
+from brain_pipeline.dream.embedded.labels import DURABLE, is_lesson
+from brain_pipeline.dream.embedded.names import KIN, UNSURE, Name, find_foreign_names, find_names, find_undertakings
 from brain_pipeline.dream.embedded.reference import dangles
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage
-from brain_pipeline.dream.embedded.stance import stance
 from brain_pipeline.dream.embedded.themes import (
     LEARNINGS,
     PERSONAL,
@@ -36,11 +37,14 @@ OWNER = "Me"
 # The kind of a subject that is only a word, under which statements that may contradict each other are found.
 KEYWORD = "keyword"
 
+# Stands in a subject between a name and another name for the same.
+AKA = " aka "
+
 _LIKE_ENOUGH = 0.3
 _NEARBY = 4
 _SELF_DESCRIPTION = re.compile(
-    r"I(?:['’]m| am) (?:an?|all about|passionate|into|keen|\w+ing (?:as|at|for))\b"
-    r"|I(?:['’]ve| have) (?:always )?been "
+    r"I(?:['’]m| am) (?:an?|\w+ing (?:as|at|for))\b"
+    r"|I(?:['’]ve| have) (?:always been|been an?) "
     r"|I (?:also |usually )?(?:play|work|teach|volunteer|run|own|keep|collect|coach|mentor|study|have \w+ \w+s)\b"
 )
 _CONTEXT = 0.3
@@ -58,18 +62,31 @@ class _Reading:
     choice: Choice
 
     @property
+    def is_adrift(self) -> bool:
+        """An answer to an assistant, or what "we" did, goes on with the talk though it may share no word with it."""
+        lead = self.episode.lead
+        is_own = lead.text.startswith(("I ", "I'", "I’", "My ")) and " their " not in self.episode.text.lower()
+        return not lead.turn.speaker and not is_own
+
+    @property
     def area(self) -> str | None:
         lead, area = self.episode.lead, self.choice.area
-        if lead.label == "learning" and not lead.turn.speaker and area != SOFTWARE:
+        if (
+            lead.label == "learning"
+            and not lead.turn.speaker
+            and area != SOFTWARE
+            and (not area or is_lesson(lead.text))
+        ):
             return LEARNINGS
         # Who someone is belongs with the people, whatever their line of work.
-        is_introduction = lead.label == "relation" and any(name.kind == "person" for name in self.names)
+        is_introduction = lead.label == "relation" and any(name.kind == "person" and name.role for name in self.names)
         return None if is_introduction and area not in PERSONAL else area
 
 
 def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder | None) -> Iterator[Fact]:
     readings = _read(session, episodes, embedder)
     everyone = list(dict.fromkeys(name for reading in readings for name in reading.names if name.kind == "person"))
+    works = _works_by_area(readings)
     places = {turn.id: place for place, turn in enumerate(session.turns)}
 
     def order(passage: Passage) -> str:
@@ -78,7 +95,7 @@ def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder |
     for at, reading in enumerate(readings):
         lead = reading.episode.lead
         nearby = [*reversed(readings[max(0, at - _NEARBY) : at]), *readings[at + 1 : at + 1 + _NEARBY]]
-        subjects = tuple(dict.fromkeys(_subjects(session, reading, nearby, everyone)))
+        subjects = tuple(dict.fromkeys(_subjects(session, reading, nearby, everyone, works)))
         details = {
             "label": lead.label,
             "area": reading.area,
@@ -90,6 +107,8 @@ def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder |
         for before, passage in pairwise([lead, *reading.episode.passages]):
             has_gap = before.turn is not passage.turn or not 0 <= passage.sentence - before.sentence <= 1
             own = {"order": order(passage), "follows": passage is not lead and order(lead), "after_gap": has_gap}
+            if passage is lead and lead.vector is not None and subjects[-1].kind == KEYWORD:
+                own["vector"] = packed(lead.vector)
             yield _fact(session, passage, lead, subjects, {k: v for k, v in (details | own).items() if v})
 
 
@@ -116,7 +135,12 @@ def _read(session: Session, episodes: Sequence[Episode], embedder: Embedder | No
     owned = {work.split()[-1] for found in works for work, is_own in found if is_own}
     themes = choose_themes([_thematic(episode) for episode in episodes], _lean(session), _CONTEXT)
     return [
-        _Reading(episode, find_names(text, embedder), [work for work, _ in found if work.split()[-1] in owned], theme)
+        _Reading(
+            episode,
+            find_names(text, embedder) if text else find_foreign_names(episode.text),
+            [work for work, _ in found if work.split()[-1] in owned],
+            theme,
+        )
         for episode, text, found, theme in zip(episodes, texts, works, themes, strict=True)
     ]
 
@@ -147,7 +171,13 @@ def _lean(session: Session) -> dict[str, float]:
     return lean | {SOFTWARE: lean.get(SOFTWARE, 0.0) + _CODE_LEAN * any("```" in text for text in said)}
 
 
-def _subjects(session: Session, reading: _Reading, nearby: list[_Reading], everyone: list[Name]) -> Iterator[Subject]:
+def _subjects(
+    session: Session,
+    reading: _Reading,
+    nearby: list[_Reading],
+    everyone: list[Name],
+    works: dict[str | None, list[str]],
+) -> Iterator[Subject]:
     """The speaker first, then what the episode is about, then its area."""
     lead = reading.episode.lead
     yield Subject((lead.turn.role == "user" and lead.turn.speaker) or OWNER, "profile")
@@ -162,24 +192,25 @@ def _subjects(session: Session, reading: _Reading, nearby: list[_Reading], every
     if not session.project:
         # Two people's stores are two subjects.
         owner = f"{lead.turn.speaker}: " if lead.turn.speaker else ""
-        for work in reading.undertakings or _implied_work(reading, nearby):
+        for work in reading.undertakings or _implied_work(reading, nearby) or works.get(reading.area, []):
             yield Subject(owner + work if work.islower() else work, "project")
         yield from _implied_organisation(reading, nearby)
+        # "I'm planning a festival. We're calling it Tidelines."
+        if len(christened := [name.text for name in reading.names if name.is_christened]) == 1:
+            yield from (Subject(f"{christened[0]}{AKA}{owner}{work}", "project") for work in reading.undertakings[:1])
     if session.source == "document" and session.title:
         yield Subject(session.title, "concept")
     if reading.area:
         yield Subject(reading.area, "concept")
-    held = stance(
-        lead.text, (session.said_at(lead.turn) or "")[:10] or None, lead.answers.text if lead.answers else None
-    )
-    yield from (Subject(word, KEYWORD) for word in held.keywords)
+    said_on, question = (session.said_at(lead.turn) or "")[:10] or None, lead.answers.text if lead.answers else None
+    yield from (Subject(word, KEYWORD) for word in keywords(Side(lead.text, said_on, lead.vector, question)))
 
 
 def _person(name: Name, everyone: list[Name]) -> str:
     """As fully as this session says who it is: "Sam Oyelaran", "Sam (brother)" or "Yasmina aka Mina"."""
     if name.is_nickname:
         earlier = [other for other in everyone[: everyone.index(name)] if not other.is_nickname]
-        return f"{earlier[-1].text} aka {name.text}" if earlier else name.text
+        return f"{earlier[-1].text}{AKA}{name.text}" if earlier else name.text
     if " " in name.text:
         return name.text
     namesakes = [other for other in everyone if other.text.split()[0] == name.text]
@@ -199,25 +230,38 @@ def _tie(role: str) -> str | None:
 def _implied_work(reading: _Reading, nearby: list[_Reading]) -> list[str]:
     """The piece of work that an episode close by names, if this one is like it."""
     vector = reading.episode.vector
-    # A question's answer, and what "we" did, go on with the talk even where they share no words with it.
-    lead = reading.episode.lead
-    least = _LIKE_ENOUGH / 3 if lead.turn.speaker is None and not lead.text.startswith(("My ", "I ")) else _LIKE_ENOUGH
     for other in nearby:
         works = [name.text for name in other.names if name.kind == "project"] or other.undertakings
         theirs = other.episode.vector
-        is_like = vector is not None and theirs is not None and vector @ theirs >= least
-        if works and is_like and other.episode.lead.turn.speaker == reading.episode.lead.turn.speaker:
+        is_like = vector is not None and theirs is not None and vector @ theirs >= _LIKE_ENOUGH
+        if (
+            works
+            and (is_like or reading.is_adrift)
+            and other.episode.lead.turn.speaker == reading.episode.lead.turn.speaker
+        ):
             return works[:1]
     return []
 
 
+def _works_by_area(readings: list[_Reading]) -> dict[str | None, list[str]]:
+    """Where a talk with an assistant names just one piece of work in an area, all it says there is about that."""
+    named: dict[str | None, list[str]] = {}
+    for reading in readings:
+        if reading.area and reading.undertakings and not reading.episode.lead.turn.speaker:
+            named.setdefault(reading.area, []).extend(reading.undertakings)
+    return {
+        area: works[:1]
+        for area, works in named.items()
+        if len(works) > 1 and len({work.split()[-1] for work in works}) == 1
+    }
+
+
 def _implied_organisation(reading: _Reading, nearby: list[_Reading]) -> list[Subject]:
-    """The one organisation named close by, for an episode such as "Emi runs their fieldwork"."""
+    """The one organisation named close by, for "Emi runs their fieldwork" or what has no subject of its own."""
     named = {name.text for other in nearby for name in other.names if name.kind == "organisation"}
-    is_theirs = " their " in reading.episode.lead.text and not any(
-        name.kind == "organisation" for name in reading.names
-    )
-    return [Subject(named.pop(), "organisation")] if is_theirs and len(named) == 1 else []
+    is_theirs = " their " in reading.episode.text.lower() or (reading.is_adrift and not reading.choice.theme)
+    is_named = any(name.kind == "organisation" for name in reading.names)
+    return [Subject(named.pop(), "organisation")] if is_theirs and not is_named and len(named) == 1 else []
 
 
 def _fact(

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from brain_pipeline.dream.embedded.entries import Entry
+from brain_pipeline.dream.embedded.placement import ABOUT
 from brain_pipeline.sessions.uri import session_uri
 from brain_pipeline.wiki import markup
-from brain_pipeline.wiki.body import Claim
+from brain_pipeline.wiki.body import HISTORY, Claim
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.frontmatter import UNDATED
 from brain_pipeline.wiki.page import Page
@@ -104,6 +105,20 @@ def next_older(page: Page, section: str, entry: Entry) -> Claim | None:
         if day_of(claim) < day or (day_of(claim) == day and not is_same_session):
             return claim
     return None
+
+
+def rank_new_sections(page: Page) -> None:
+    """A new section goes before the first whose news is older, as a new claim does. The others keep their order."""
+    sections = page.body.sections
+    dated = [each for each in sections[1:] if each.claims and each.title not in (ABOUT, HISTORY)]
+    days = {each.title: max(map(day_of, each.claims)) for each in dated}
+    for section in [each for each in dated if all(claim.line == 0 for claim in each.claims)]:
+        ahead = sections[: sections.index(section)]
+        if older := next((each for each in ahead if days.get(each.title, "~") < days[section.title]), None):
+            sections.remove(section)
+            sections.insert(sections.index(older), section)
+            if section.blocks[-1:] != [""]:
+                section.blocks.append("")
 
 
 def linked(text: str, targets: Mapping[str, Page]) -> str:

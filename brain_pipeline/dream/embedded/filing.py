@@ -4,15 +4,19 @@ from collections.abc import Iterable, Sequence
 
 from brain_pipeline.dream.editor import Update
 from brain_pipeline.dream.embedded import upkeep
+from brain_pipeline.dream.embedded.changes import Verdict
 from brain_pipeline.dream.embedded.entries import Entries, Entry
-from brain_pipeline.dream.embedded.filed import Filed, Register, linked, next_older, said
-from brain_pipeline.dream.embedded.placement import Placement, Shelf, shelf_of
+from brain_pipeline.dream.embedded.filed import Filed, Register, linked, next_older, rank_new_sections, said
+from brain_pipeline.dream.embedded.placement import ABOUT, Placement, Shelf, shelf_of
 from brain_pipeline.dream.embedded.repeats import Repeats
 from brain_pipeline.dream.embedded.shelves import PART_OF, Shelves, relate
 from brain_pipeline.dream.embedded.succession import Succession
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.body import HISTORY, Claim
 from brain_pipeline.wiki.page import Page
+
+# The pages that are about no one subject.
+_GENERAL = ("profile", "preferences")
 
 
 class Filing:
@@ -37,12 +41,16 @@ class Filing:
         gathered = self._gather(earned)
         outdated = [old for entry in new for old in self._succession.superseded_by(entry)]
         self._settle([*new, *outdated, *self._doubtful()])
+        for page in self._shelves.touched:
+            if page.kind in _GENERAL:
+                rank_new_sections(page)
+        self._succession.load(gathered)
+        for entry in dict.fromkeys((*new, *gathered)):
+            self._put_later_first(entry)
         for entry in dict.fromkeys((*new, *grown, *gathered)):
             self._link(entry)
         for shelf, entry in earned.items():
             self._relate(shelf, shelf.parent or self._placement.profile(entry))
-        for entry in new:
-            self._put_later_first(entry)
         for page in list(self._shelves.touched):
             upkeep.split(page, self._shelves, self._themes_of)
         self._shelves.close()
@@ -162,18 +170,30 @@ class Filing:
                 filed.claim = page.restore(filed.claim, section, next_older(page, section, entry))
 
     def _put_later_first(self, entry: Entry) -> None:
-        """Where it is unsure that one replaces another, both stay, and a reader meets the later first."""
-        # Each section has its newest first already, and only these pages sort claims by anything but theme.
-        filed = self._register.find(entry)
-        if not filed or filed.page.kind not in ("profile", "preferences", "project"):
-            return
-        for earlier, later in self._succession.rivals(entry):
-            old, new = self._register.find(earlier), self._register.own(later)
-            if not old or not new or old.page is not new.page or old.claim.superseded or new.claim.superseded:
+        """Where it is unsure that one replaces another, both stay, on one page, and a reader meets the later first."""
+        for earlier, later, verdict in self._succession.rivals(entry):
+            old, new = self._register.find(earlier), self._register.find(later)
+            if not old or not new or old.claim.superseded or new.claim.superseded or _is_ahead(new, old):
                 continue
-            titles = [section.title for section in old.page.body.sections]
-            is_below = titles.index(old.claim.section) < titles.index(new.claim.section)
-            # Under a heading that names a theme, a claim on another theme would be misfiled.
-            if is_below and old.claim.section != earlier.theme and new.claim.section != later.theme:
-                self._shelves.touch(old.page)
-                new.move(old.page, old.claim.section, next_older(old.page, old.claim.section, later))
+            # The later goes to the earlier, unless it is on another page and has more reason to be there.
+            stays = new.page is not old.page and _hold(new, later) > _hold(old, earlier)
+            (mover, moved), host = ((old, earlier), new) if stays else ((new, later), old)
+            # A claim on the profile has no better page, so it moves on a mere possibility.
+            fits = host.page.kind == "preferences" and "preference" in moved.side.matters
+            is_loose = not _hold(mover, moved) and (mover.page is host.page or fits)
+            is_free = mover.page is host.page or not _hold(mover, moved) or mover.page.kind == "preferences"
+            if (is_loose or (is_free and verdict >= Verdict.RIVAL)) and self._register.own(moved):
+                self._shelves.touch(mover.page)
+                page, section = self._shelves.touch(host.page), host.claim.section
+                mover.move(page, section, next_older(page, section, moved))
+
+
+def _is_ahead(one: Filed, other: Filed) -> bool:
+    """Each section has its newest first already."""
+    titles = [ABOUT, *(section.title for section in one.page.body.sections)]
+    return one.page is other.page and titles.index(one.claim.section) <= titles.index(other.claim.section)
+
+
+def _hold(filed: Filed, entry: Entry) -> int:
+    """How much reason a claim has to be on its page."""
+    return 2 if entry.is_standing else int(filed.page.kind != "profile")

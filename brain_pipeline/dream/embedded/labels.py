@@ -1,6 +1,7 @@
 """What kind of statement a sentence is, and whether it is worth keeping."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from brain_pipeline.dream.embedded import linear
@@ -51,7 +52,7 @@ _LESSON = re.compile(
     r"(?i)\b(?:turn(?:s|ed) out|learn(?:ed|t)|lesson|finding|the (?:real )?(?:problem|cause|trick|fix)|root cause|"
     r"(?:didn|doesn)['’]t (?:work|help)|failed|flop|dead end|assumed|mistake)\b"
 )
-_OWN_HABIT = re.compile(r"(?i)I(?:['’]ve| have| had|['’]m| always| never)\b")
+_OWN_HABIT = re.compile(r"(?i)I(?:['’]ve| have| had|['’]m| always| never| can| want to)\b")
 _LIKING = re.compile(
     r"(?i)\b(?:i|we)(?:(?:['’]d| would)(?! (?:like|love))|['’]ve always)? (?:\w+ly |also |do |still |just |much )?"
     r"(?:prefer|like|love|enjoy|hate|dislike|adore|avoid|rather|can['’]t stand|don['’]t (?:like|eat|drink)"
@@ -61,6 +62,7 @@ _LIKING = re.compile(
 )
 
 
+@lru_cache(maxsize=64)
 def features(text: str) -> set[str]:
     words = ["0" if word[0].isdigit() else "<day>" if word in listed("calendar") else word for word in tokens(text)]
     telling = len(specifics(text))

@@ -1,6 +1,7 @@
 """Signs that a sentence cannot be understood without the one before it."""
 
 import re
+from functools import lru_cache
 
 from brain_pipeline.dream.embedded.themes import theme_words
 from brain_pipeline.dream.embedded.words import listed, specifics
@@ -43,6 +44,7 @@ _TO_LISTENER = re.compile(
     r"(?i)(?:let['’]s|we (?:should|can|could|must)|don['’]t|keep|stay|make sure|use|try|remember|have|good luck|"
     r"i (?:could|can) help|i (?:totally |completely )?agree|i bet|bet|hope|congrat\w+|nice|great|what an?|love th\w+|"
     r"thanks|sorry|glad|sounds|i can imagine)\b"
+    r"|(?!I\b|We\b|My\b)(?:[\w'’-]+ ){1,5}(?:sounds?|looks?|must (?:be|have))\b"
 )
 _HEARSAY = re.compile(r"They(?:['’]ve)? \w+ (?:the|my|our|me|us) ")
 _LATER_CLAUSE = re.compile(r"^[^,]{1,30}, ((?:the|my|our|we|I)\b.*)")
@@ -50,9 +52,14 @@ _POINTS_AROUND = re.compile(
     rf"(?i)\b(?:like th(?:at|is)|out there|(?<!use )here(?!')|(?:this|these|those)(?! (?:{_TIMES}|one I))|"
     r"(?:at|from|in|of|on|about) that)\b"
 )
+_TENTATIVE = re.compile(
+    r"(?i)(?:\S+ ){0,3}"
+    r"(?:should|could|would|might|maybe|probably|wish|hope|guess|heard|tempted|off to|feel like|\w+['’](?:ll|d))\b"
+)
 _FIRST_WORDS = 7
 
 
+@lru_cache(maxsize=512)
 def points_back(text: str) -> bool:
     """It has a pronoun before any noun: "I painted it last year"."""
     text = text.replace("’", "'")
@@ -75,6 +82,7 @@ def is_clear_anyway(text: str) -> bool:
     return bool(_HEARSAY.match(text)) and is_anchored(text) and len(specifics(text)) >= 2
 
 
+@lru_cache(maxsize=512)
 def is_fragment(text: str) -> bool:
     """It has no clause of its own, as in "Mainly the roads", or only shows a picture."""
     text = text.replace("’", "'")
@@ -113,6 +121,10 @@ def is_anchored(text: str) -> bool:
 
 def is_own(text: str) -> bool:
     return bool(_OWN.search(text) or _OWN_UNSAID.match(text))
+
+
+def is_tentative(text: str) -> bool:
+    return bool(_TENTATIVE.match(text))
 
 
 def is_about_listener(text: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from brain_pipeline.dream.embedded.clauses import Statement, statements
+from brain_pipeline.dream.embedded.footing import Footing, footing_of
 from brain_pipeline.dream.embedded.labels import DURABLE, is_instruction, is_lesson, is_preference, label_odds
 from brain_pipeline.dream.embedded.words import is_foreign, specifics, tokens
 from brain_pipeline.models.embeddings import Embedder, Vectors
@@ -44,6 +45,7 @@ class Passage:
     # How sure it is that the passage is worth keeping, from 0 to 1.
     worth: float
     vector: Vectors | None
+    footing: Footing
     answers: Question | None = None
 
 
@@ -74,6 +76,7 @@ def of_assistant(turn: Turn, embedder: Embedder | None) -> list[Passage]:
 
 def _judged(turn: Turn, statement: Statement, embedder: Embedder | None) -> Passage:
     text, vector = statement.text, None
+    footing = Footing()
     if is_foreign(text):
         label, worth = FOREIGN, KEEP if len(text.encode()) >= _SHORTEST_FOREIGN_BYTES else 0.0
     else:
@@ -82,7 +85,9 @@ def _judged(turn: Turn, statement: Statement, embedder: Embedder | None) -> Pass
             vector = embedder.embed([text])[0]
             odds = label_odds(text, vector)
         label, worth = _label(text, odds, turn), _durable(odds, turn)
-    return Passage(turn, statement.start, statement.end, statement.sentence, _as_sentence(text), label, worth, vector)
+        footing = footing_of(text, vector) if worth > _HOPELESS / 3 else Footing(0.0, 0.0, 1.0)
+    text = _as_sentence(text)
+    return Passage(turn, statement.start, statement.end, statement.sentence, text, label, worth, vector, footing)
 
 
 def _durable(odds: dict[str, float], turn: Turn) -> float:

@@ -2,24 +2,27 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from operator import attrgetter
 
-from brain_pipeline.dream.embedded.changes import is_rival, supersedes
+from brain_pipeline.dream.embedded.changes import Verdict, is_decisive, judge
+from brain_pipeline.dream.embedded.comparison import likeness
 from brain_pipeline.dream.embedded.entries import Entries, Entry
-from brain_pipeline.dream.embedded.stance import Stance, is_decisive, stance
 
 # How many entries on either side of one, under each of its keywords, it is compared with.
 _REACH = 25
-# With no more keywords than this, one in common is enough.
-_FEW = 2
+# The likeness that two entries need, less so much for each keyword in common.
+_ALIKE = 0.45
+_PER_KEYWORD = 0.2
+# Without vectors: with no more keywords than this, one in common is enough.
+_FEW = 4
 
 
 class Succession:
     def __init__(self, entries: Entries) -> None:
         self._entries = entries
         self._under: dict[str, list[Entry]] = {}
-        self._stances: dict[Entry, Stance] = {}
+        self._verdicts: dict[tuple[Entry, Entry], Verdict] = {}
 
     def load(self, entries: Iterable[Entry]) -> None:
         """Fetch in one go what these entries will be compared with."""
@@ -32,20 +35,19 @@ class Succession:
 
     def successor(self, entry: Entry) -> Entry | None:
         """The first later entry that takes this one's place."""
-        later = (other for other in self._neighbours(entry, later=True) if self._supersedes(other, entry))
-        return min(later, key=lambda other: other.order, default=None)
+        return next((other for other in self._neighbours(entry, later=True) if self._supersedes(other, entry)), None)
 
     def superseded_by(self, entry: Entry) -> list[Entry]:
         return [other for other in self._neighbours(entry, later=False) if self._supersedes(entry, other)]
 
-    def rivals(self, entry: Entry) -> Iterator[tuple[Entry, Entry]]:
-        """Pairs of an earlier and a later entry, this being one, that may speak of the same thing."""
+    def rivals(self, entry: Entry) -> list[tuple[Entry, Entry, Verdict]]:
+        """Pairs of an earlier and a later entry, this being one, where the later may be a change to the earlier."""
         pairs = [(other, entry) for other in self._neighbours(entry, later=False)]
         pairs += [(entry, other) for other in self._neighbours(entry, later=True)]
-        return ((old, new) for old, new in pairs if is_rival(self._stance(new), self._stance(old)))
+        return [(old, new, verdict) for old, new in pairs if (verdict := self._verdict(new, old))]
 
     def _neighbours(self, entry: Entry, *, later: bool) -> list[Entry]:
-        """The entries near this one in time that have enough keywords in common with it to be worth comparing."""
+        """The entries near this one in time that have enough in common with it to be worth comparing, in order."""
         self.load([entry])
         shared: Counter[Entry] = Counter()
         for word in entry.keywords:
@@ -53,23 +55,23 @@ class Succession:
             at = bisect_left(entries, entry.order, key=attrgetter("order"))
             near = entries[at + 1 : at + 1 + _REACH] if later else entries[max(0, at - _REACH) : at]
             shared.update(near * 2 if is_decisive(word) else near)
-        return [
-            other
-            for other, count in shared.items()
-            if (count > 1 or min(len(entry.keywords), len(other.keywords)) <= _FEW) and _share_a_world(entry, other)
-        ]
+        alike = (other for other, count in shared.items() if _is_alike(entry, other, count))
+        return sorted((other for other in alike if _share_a_world(entry, other)), key=attrgetter("order"))
 
     def _supersedes(self, new: Entry, old: Entry) -> bool:
         may = new.fact.said_on is not None and (new.fact.role == "user" or old.fact.role != "user")
-        return may and supersedes(self._stance(new), self._stance(old))
+        return may and self._verdict(new, old) is Verdict.REPLACES
 
-    def _stance(self, entry: Entry) -> Stance:
-        if entry not in self._stances:
-            asked = entry.fact.details.get("asked")
-            question = asked[-1] if isinstance(asked, list) else None
-            own_words = entry.text.partition("”: ")[2] if question else entry.text
-            self._stances[entry] = stance(own_words, entry.fact.said_on, question)
-        return self._stances[entry]
+    def _verdict(self, new: Entry, old: Entry) -> Verdict:
+        if (new, old) not in self._verdicts:
+            self._verdicts[new, old] = judge(new.side, old.side)
+        return self._verdicts[new, old]
+
+
+def _is_alike(one: Entry, other: Entry, keywords: int) -> bool:
+    if (cosine := likeness(one.side, other.side)) is None:
+        return keywords > 1 or min(len(one.keywords), len(other.keywords)) <= _FEW
+    return cosine >= _ALIKE - _PER_KEYWORD * keywords
 
 
 def _share_a_world(one: Entry, other: Entry) -> bool:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from brain_pipeline.dream.editor import Fact, Summary
 from brain_pipeline.dream.embedded.clauses import without_attachments
-from brain_pipeline.dream.embedded.extraction import KEYWORD
+from brain_pipeline.dream.embedded.extraction import AKA, KEYWORD
 from brain_pipeline.dream.embedded.words import is_foreign, shortened, specifics
 from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.sentences import sentences
@@ -45,7 +45,7 @@ def _who(fact: Fact) -> str:
 
 def _title(facts: Sequence[Fact]) -> str:
     subjects = (subject for fact in facts for subject in fact.subjects if subject.kind not in ("profile", KEYWORD))
-    counts = Counter(subject.name.partition(" (")[0].partition(" aka ")[0] for subject in subjects)
+    counts = Counter(subject.name.partition(" (")[0].partition(AKA)[0] for subject in subjects)
     title = ", ".join(name for name, _ in counts.most_common(3))
     return title[:1].upper() + title[1:] if len(facts) > 1 else ""
 

@@ -60,14 +60,17 @@ def choose_themes(
     for best in by_area:
         overall.update({area: score for area, (score, _) in best.items() if score >= _TELLING})
     chosen = []
-    for best in by_area:
+    for (text, _), best in zip(texts, by_area, strict=True):
+        # With no lean to go by, the only area that a statement names is likelier than it scores.
+        named = areas_named(text)
+        leaning = lean or dict.fromkeys(named if len(named) == 1 else (), _PER_WORD)
         total = {
-            area: score + lean.get(area, 0.0) + context * max(0.0, overall[area] - score) / max(len(own) - 1, 2)
+            area: score + leaning.get(area, 0.0) + context * max(0.0, overall[area] - score) / max(len(own) - 1, 2)
             for area, (score, _) in best.items()
             if score >= _PLAUSIBLE
         }
         area = max(total, key=total.__getitem__, default=None)
-        if area is None or total[area] < _SURE:
+        if area is None or total[area] < (_TELLING if not lean and area in named else _SURE):
             chosen.append(Choice(None, None))
         else:
             chosen.append(Choice(area, best[area][1] if best[area][0] >= _TELLING else None))
@@ -119,7 +122,7 @@ def is_theme_word(word: str) -> bool:
     return (stem(word.lower()),) in _themes_by_phrase()
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def _phrases(text: str) -> set[tuple[str, ...]]:
     stems = [stem(word) for word in tokens(text)]
     return {tuple(stems[at : at + size]) for size in (1, 2, 3) for at in range(len(stems))}

@@ -8,15 +8,13 @@ from datetime import date, timedelta
 from brain_pipeline.dream.embedded.filed import Filed, day_of, said
 from brain_pipeline.dream.embedded.placement import ABOUT
 from brain_pipeline.dream.embedded.shelves import PART_OF, Shelves, part_title
-from brain_pipeline.dream.embedded.themes import theme_word
-from brain_pipeline.dream.embedded.words import stem, terms, tokens
+from brain_pipeline.dream.embedded.themes import AREAS
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.page import Page
 
 MOST_WORDS = 800
 
 _SMALLEST_PART = 4
-_TOLERATED = 200
 _WORDS_OF_A_PERIOD = 600
 _IDLE = timedelta(days=365)
 _IDLE_ONCE_FINISHED = timedelta(days=60)
@@ -31,7 +29,7 @@ def _words(claims: Collection[Filed]) -> int:
 
 
 def split(page: Page, shelves: Shelves, themes_of: Callable[[Page], dict[Filed, str | None]]) -> None:
-    """Move the largest themes of a long page to pages of their own, then its topics, and at last its oldest claims."""
+    """Move the largest themes of a long page to pages of their own, and at last its oldest claims."""
     excess = sum(len(claim.markdown.split()) for claim in page.claims) - MOST_WORDS
     if excess <= 0:
         return
@@ -40,19 +38,16 @@ def split(page: Page, shelves: Shelves, themes_of: Callable[[Page], dict[Filed, 
     for filed, theme in themes.items():
         if theme and not page.field(PART_OF):
             groups[theme].append(filed)
+    # The theme of most of a subject's claims would only make a second page on that subject.
+    is_area = page.title.rpartition(": ")[2] in AREAS
+    largest = len(page.claims) if is_area else len(page.claims) // 2
     for theme, group in sorted(groups.items(), key=lambda item: (-_words(item[1]), item[0])):
-        if excess > 0 and _SMALLEST_PART <= len(group) <= len(page.claims) - _SMALLEST_PART:
+        if excess > 0 and _SMALLEST_PART <= len(group) <= min(largest, len(page.claims) - _SMALLEST_PART):
             part = shelves.part(page, theme) or shelves.new_part(page, part_title(page, theme))
             _move(group, shelves.touch(part))
             excess -= _words(group)
             split(part, shelves, themes_of)
     left = sorted((filed for filed in themes if filed.page is page), key=lambda filed: day_of(filed.claim))
-    while excess > _TOLERATED and (named := _largest_topic(page, left)):
-        title, group = f"{page.title} ({named[0]})", named[1]
-        existing = next((each for each in shelves.parts(page) if each.title == title), None)
-        _move(group, shelves.touch(existing) if existing else shelves.new_part(page, title))
-        excess, left = excess - _words(group), [filed for filed in left if filed.page is page]
-        split(group[0].page, shelves, themes_of)
     # A long page reads better than two halves with dates for titles, so this is the last resort.
     while excess > MOST_WORDS and len(left) >= 2 * _SMALLEST_PART:
         size = _SMALLEST_PART
@@ -62,19 +57,6 @@ def split(page: Page, shelves: Shelves, themes_of: Callable[[Page], dict[Filed, 
         days = dict.fromkeys(day_of(filed.claim) or "undated" for filed in (period[0], period[-1]))
         _move(period, shelves.new_part(page, f"{page.title}, {' to '.join(days)}"))
         excess -= _words(period)
-
-
-def _largest_topic(page: Page, claims: list[Filed]) -> tuple[str, list[Filed]] | None:
-    """The theme word that most claims share without its being on most of the page, and those claims."""
-    if page.title.endswith(")"):
-        return None
-    groups: dict[str, list[Filed]] = defaultdict(list)
-    for filed in claims:
-        for word in dict.fromkeys(map(theme_word, tokens(said(filed.claim)))):
-            if word and stem(word) not in terms(f"{page.title} {filed.claim.section}"):
-                groups[word].append(filed)
-    fitting = [item for item in groups.items() if _SMALLEST_PART + 1 < len(item[1]) <= len(claims) * 0.4]
-    return max(fitting, key=lambda item: (len(item[1]), item[0]), default=None)
 
 
 def _move(group: list[Filed], to: Page) -> None:

@@ -30,8 +30,8 @@ _DECORATION = re.compile(r"[ ,$£€¥]|:00|\.$|^v|(?<=day)s|\.(?=m)|dollars|eur
 _ANY_DAY = date(2000, 6, 15)
 
 
-def take_values(text: str, day: date | None) -> tuple[list[tuple[int, str, str]], str]:
-    """The place, kind and plain form of each value, and the text with marks in their places.
+def take_values(text: str, day: date | None) -> tuple[list[tuple[str, str]], str]:
+    """The kind and plain form of each value, and the text with marks in their places.
 
     A value that the text turns away from, as in "from 3 May" or "not PNG", is marked but not listed.
     """
@@ -40,7 +40,7 @@ def take_values(text: str, day: date | None) -> tuple[list[tuple[int, str, str]]
     def take(kind: str, value: str, start: int, end: int) -> None:
         nonlocal text
         if not _FORMERLY.search(text[max(0, start - 20) : start]):
-            values.append((start, kind, value))
+            values.append((kind, value))
         text = text[:start] + MARK * (end - start) + text[end:]
 
     for when in find_dates(text, day or _ANY_DAY):
@@ -53,7 +53,7 @@ def take_values(text: str, day: date | None) -> tuple[list[tuple[int, str, str]]
     for match in re.finditer(r"[A-Za-z]+", text):
         if choice := _choices().get(match[0].lower()):
             take(*choice, *match.span())
-    return [value for value in values if value[1] != "occasion"], text
+    return [value for value in values if value[0] != "occasion"], text
 
 
 def _unit(text: str, number: re.Match[str]) -> str:

@@ -47,6 +47,7 @@ def terms(text: str) -> set[str]:
     return {stem(word) for word in tokens(text) if word not in listed("function")}
 
 
+@lru_cache(maxsize=512)
 def specifics(text: str) -> set[str]:
     """The terms that say what a text is about, unlike "amazing", "trying" or "thing"."""
     return terms(text) - _bland()

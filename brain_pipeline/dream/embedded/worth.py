@@ -1,27 +1,36 @@
 """Whether a statement earns a claim of its own. The classifier's judgement is weighed against how much it says."""
 
-import math
 import re
 from dataclasses import dataclass
 
 from brain_pipeline.dream.embedded.attributes import says_who
-from brain_pipeline.dream.embedded.clauses import is_question
-from brain_pipeline.dream.embedded.labels import is_decision, is_preference, is_rule
-from brain_pipeline.dream.embedded.reference import dangles, depends, is_anchored, is_clear_anyway, is_own, leans
-from brain_pipeline.dream.embedded.selection import FOREIGN, KEEP, Passage
+from brain_pipeline.dream.embedded.labels import is_decision, is_lesson, is_preference, is_rule
+from brain_pipeline.dream.embedded.matters import value_odds
+from brain_pipeline.dream.embedded.reference import (
+    dangles,
+    depends,
+    is_anchored,
+    is_clear_anyway,
+    is_fragment,
+    is_own,
+    leans,
+)
+from brain_pipeline.dream.embedded.selection import KEEP, Passage
 from brain_pipeline.dream.embedded.stance import announces_change
-from brain_pipeline.dream.embedded.themes import theme_words
-from brain_pipeline.dream.embedded.words import specifics
+from brain_pipeline.dream.embedded.words import listed, specifics
 from brain_pipeline.sessions.phrases import Phrases
 
 # The worth that is enough where something else speaks for a statement, and the worth that needs nothing else.
 POSSIBLE = 0.28
 CERTAIN = 0.75
 
-# A friend's news needs this much worth times telling words.
-_NEWS = 0.5
 _BEYOND_DOUBT = 0.9
-_DISCOUNT = 0.24
+# The odds of giving a value that are enough, by the number of other things that speak for a statement.
+_VALUE = (0.65, 0.45, 0.22, 0.1)
+_VALUE_WORDS = range(4, 17)
+# The least probability that a statement stands alone. A third of it does for one with a name or a figure.
+_ALONE = 0.45
+_CHATTER = 0.6
 _STANDING = ("identity", "preference", "instruction", "relation")
 _GIVES_VALUE = re.compile(r"(?:My|Our) (?:\w+ ){1,3}(?:is|are|runs|uses|costs)\b")
 _PRACTICE = re.compile(r"We (?:use|deploy|host|track)\b")
@@ -36,11 +45,6 @@ _PASSING = re.compile(
     r"(?i)I(?:'ve| have) (?:also )?heard\b|I'm (?:also |still )?(?:having (?:some )?(?:trouble|issues)|encountering)\b"
     r"|I'm (?:still )?getting (?:an?|this|the) |I need help\b|I might\b|I'll (?:probably|also)\b"
     r"|(?!I\b|We\b|My\b)[^,]{2,80}? (?:sounds?|seems?) \w|The [^,\d]{3,80} (?:would|can be|will be \w+ing) "
-)
-# What friends say to keep a talk going: wishes, guesses, echoes, and news that names nothing.
-_CHATTER = re.compile(
-    r"(?i)(?:I )?(?:can't wait|wish)|I'm (?:off to|sure|tempted|always (?:up|looking))|Something\b|For me\b"
-    r"|I(?:'ll| will)\b|I (?:\w+ )?(?:should|probably|think|feel|guess|bet|never knew)\b|.*\b(?:you|your)\b"
 )
 _SETTLES = re.compile(
     r"(?i)\b(?:decided|chose|chosen|agreed|completed|finished|because|didn['’]t (?:work|help)|failed|"
@@ -60,10 +64,9 @@ class Setting:
     # Topics that the owner wants remembered.
     favoured: Phrases
     is_note: bool
-    between_people: bool
 
 
-def is_wanted(passage: Passage, setting: Setting, *, opens_turn: bool) -> bool:
+def is_wanted(passage: Passage, setting: Setting) -> bool:
     text, worth = passage.text, passage.worth
     substance = len(specifics(text)) + is_anchored(text)
     if text.isupper():
@@ -72,29 +75,26 @@ def is_wanted(passage: Passage, setting: Setting, *, opens_turn: bool) -> bool:
         return worth >= POSSIBLE / 2
     if setting.is_note or says_who(text) or _is_worded_to_last(text):
         return worth >= POSSIBLE and substance > 0
-    if not setting.between_people and is_of_the_task(passage):
+    if is_of_the_task(passage) or _is_idle(passage):
         return False
-    # Between friends nothing is a request, so news of oneself needs less to count.
-    if setting.between_people and opens_turn and is_own(text) and (theme_words(text) or is_anchored(text)):
-        return worth * min(substance, 4) >= _NEWS
-    if not setting.between_people and _gives_value(text):
+    if _gives_value(text):
         return worth >= POSSIBLE * 0.7
     least = 1 if passage.label in _STANDING and worth > CERTAIN else 2
     return worth >= KEEP and substance >= least + (leans(text) and not is_anchored(text))
 
 
-def news_value(passage: Passage) -> float:
-    """How well a statement to a friend would head a claim, by being sure, particular and clear alone."""
+def gives_plain_value(passage: Passage) -> bool:
+    """A value that is left out would leave the one before it standing, so it is kept however it is worded."""
     text = passage.text
-    if passage.label == FOREIGN or says_who(text):
-        return math.inf
-    if depends(text) and not (passage.answers and is_question(passage.answers.text)):
-        return 0.0
-    substance = min(len(specifics(text)), 4) + is_anchored(text) + bool(theme_words(text))
-    doubt = 0.0 if is_anchored(text) else 0.15 * leans(text) + 0.15 * (not is_own(text))
-    is_unclear = dangles(text) and not passage.answers and len(specifics(text)) + is_anchored(text) < 6
-    is_chatter = _CHATTER.match(text.replace("’", "'")) and len(specifics(text)) + 2 * is_anchored(text) < 5
-    return (passage.worth - doubt) * substance * (_DISCOUNT if is_unclear or is_chatter else 1.0)
+    if len(text.split()) not in _VALUE_WORDS or not specifics(text) or text.isupper() or is_of_the_task(passage):
+        return False
+    odds = value_odds(text, passage.vector)
+    if odds < _BEYOND_DOUBT and (text.split()[0].lower() in listed("orders") or text.endswith("please.")):
+        return False
+    if passage.worth < _VALUE[-1] or (odds < _BEYOND_DOUBT and passage.worth < KEEP and _is_idle(passage)):
+        return False
+    signs = announces_change(text) + (is_own(text) or is_anchored(text)) + (passage.worth >= 0.5)
+    return odds >= _VALUE[signs] and (signs > 1 or not is_fragment(text))
 
 
 def is_vague(passage: Passage) -> bool:
@@ -118,6 +118,14 @@ def is_of_the_task(passage: Passage) -> bool:
     if "```" in passage.turn.text:
         return passage.worth < CERTAIN or bool(_SETS_UP.match(text)) or text.startswith(("I've", "I also"))
     return bool(_SETS_UP.match(text)) and passage.worth < (CERTAIN if _PROPER_NAME.search(text) else _BEYOND_DOUBT)
+
+
+def _is_idle(passage: Passage) -> bool:
+    """Whether it is chatter or a loose end, and neither settles nor changes anything."""
+    text = passage.text
+    least = _ALONE / 3 if is_anchored(text) else _ALONE
+    is_loose = passage.footing.chatter > _CHATTER or (passage.footing.alone < least and not depends(text))
+    return is_loose and not (_SETTLES.search(text) or announces_change(text) or is_lesson(text))
 
 
 def _gives_value(text: str) -> bool:

@@ -2,21 +2,31 @@ from itertools import permutations
 
 import pytest
 
-from brain_pipeline.dream.embedded.changes import supersedes
+from brain_pipeline.dream.embedded.changes import Verdict, judge
+from brain_pipeline.dream.embedded.comparison import Side
 from brain_pipeline.dream.embedded.editor import EmbeddedEditor
-from brain_pipeline.dream.embedded.stance import stance
+from brain_pipeline.models.embeddings import DEFAULT_MODEL, Embedder, load_embedder
 from brain_pipeline.wiki.published import Published
 from tests.support import dream, session
 
 
-def replaces(old, new):
-    return supersedes(stance(new, "2026-02-10"), stance(old, "2026-01-12"))
+@pytest.fixture(params=["with the embedding model", "on words alone"])
+def replaces(request):
+    embedder = load_embedder(DEFAULT_MODEL, download=True) if request.param == "with the embedding model" else None
+
+    def side(text, day):
+        return Side(text, day, embedder.embed([text])[0] if embedder else None)
+
+    return lambda old, new: judge(side(new, "2026-02-10"), side(old, "2026-01-12")) is Verdict.REPLACES
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
     [
         ("I live in Turin.", "We moved to Basel in January."),
+        ("I live in Turin.", "I live in Basel now."),
+        ("I live in Turin.", "We've settled into Basel."),
+        ("I am afraid of heights.", "I am not afraid of heights after all."),
         ("Noor works at Halden Bank.", "Noor joined Corvid Labs."),
         ("The audit report is due on 3 April.", "The audit report is now due on 20 April."),
         ("My rent is €900.", "My rent went up to €990."),
@@ -25,7 +35,7 @@ def replaces(old, new):
         ("I drink coffee every day.", "I've quit coffee."),
     ],
 )
-def test_a_new_value_replaces_the_old(old, new):
+def test_a_new_value_replaces_the_old(replaces, old, new):
     assert replaces(old, new)
 
 
@@ -43,7 +53,7 @@ def test_a_new_value_replaces_the_old(old, new):
         ("Loans last 7 days and the late fee is £2.", "Loans now last 14 days."),
     ],
 )
-def test_what_may_still_hold_is_not_replaced(old, new):
+def test_what_may_still_hold_is_not_replaced(replaces, old, new):
     assert not replaces(old, new)
 
 
@@ -69,3 +79,24 @@ def test_of_two_corrections_on_one_day_the_later_holds(learn):
     sessions = [session(f"r{n}", f"My locker is number {n}0 now.", source="remember") for n in (1, 2)]
     claims = learn(*sessions)["me"].claims
     assert [("20" in claim.text.split(), claim.superseded) for claim in claims] == [(True, False), (False, True)]
+
+
+def test_a_possible_change_is_put_before_what_it_may_replace(learn):
+    old = session("s1", "I'm a line cook at a hotel.", day="2026-01-12")
+    claims = learn(old, session("s2", "They made me sous chef! How do I write a rota?", day="2026-02-10"))["me"].claims
+    assert ["sous chef" in claim.text for claim in claims] == [True, False]
+
+
+def test_a_claim_filed_earlier_is_compared_without_being_embedded_again(learn, monkeypatch):
+    learn(session("s1", "I live in Turin.", day="2026-01-12"))
+    embedded, embed = [], Embedder.embed
+    monkeypatch.setattr(Embedder, "embed", lambda self, texts: embedded.extend(texts) or embed(self, texts))
+    claims = learn(session("s2", "We moved to Basel.", day="2026-02-10"))["me"].claims
+    assert [claim.superseded for claim in claims] == [False, True]
+    assert not any("Turin" in text for text in embedded)
+
+
+def test_a_remembered_denial_retires_what_it_denies(learn):
+    texts = ["I am allergic to walnuts.", "I am not allergic to walnuts after all."]
+    claims = learn(*(session(f"r{n}", text, source="remember") for n, text in enumerate(texts)))["me"].claims
+    assert [("not" in claim.text, claim.superseded) for claim in claims] == [(True, False), (False, True)]

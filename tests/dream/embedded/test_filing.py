@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,6 +58,44 @@ def test_two_people_with_one_first_name_stay_apart(learn):
         )
     )
     assert {page.title: len(page.claims) for page in pages.values()} == {"Sam (brother)": 2, "Sam (work)": 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [
+        ("王伟", ["My friend 王伟 is a dentist in Leeds.", "My friend 王伟 got married on 3 January."]),
+        ("ليلى", ["My sister ليلى is a dentist in Leeds.", "My sister ليلى got married on 3 January."]),
+        ("王伟", ["我的朋友王伟是上海的一名牙医。", "我的朋友王伟下个月要搬到北京。"]),
+        ("田中", ["同僚の田中さんは大阪に住んでいます。", "田中さんは来月から新しい部署に移ります。"]),
+        ("ليلى", ["أختي ليلى طبيبة أسنان في عمان.", "أختي ليلى تزوجت في الشهر الماضي."]),
+    ],
+)
+def test_a_name_in_any_script_can_name_a_page(learn, name, texts):
+    page = learn(*said(*texts))[name]
+    assert (page.kind, len(page.claims)) == ("person", 2)
+
+
+def test_a_piece_of_work_and_the_name_given_to_it_are_one_page(learn):
+    pages = learn(
+        *said(
+            "I'm planning a poetry exhibition in Cork for June. We're calling it Tidelines.",
+            "My exhibition has a grant of €4,000 from the city.",
+            "The Tidelines budget covers 12 printed panels.",
+        )
+    )
+    assert {name: len(page.claims) for name, page in pages.items()} == {"tidelines": 3}
+
+
+def test_a_quoted_title_earns_a_page_and_its_author_does_not(learn):
+    pages = learn(
+        *said(
+            'I bought "Salt Roads" by Mara Quill for $12.',
+            'I finished 200 pages of "Salt Roads" by Mara Quill last week.',
+            'I gave "Salt Roads" 5 stars in my review.',
+            'I lent my copy of "Salt Roads" to the library on 3 March.',
+        )
+    )
+    assert {name: page.kind for name, page in pages.items()} == {"salt-roads": "concept"}
 
 
 def test_a_repository_is_a_project_that_keeps_its_own_rules(learn):

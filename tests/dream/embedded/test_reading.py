@@ -2,6 +2,7 @@ import pytest
 
 from brain_pipeline.dream.embedded import editor as editor_module
 from brain_pipeline.dream.embedded.editor import EmbeddedEditor
+from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.scope import Scope, save_scope
 from tests.support import session
 
@@ -65,6 +66,40 @@ def test_what_is_told_to_remember_is_always_kept(editor):
 
 def test_a_bare_answer_keeps_its_question(editor):
     assert read(editor, ("assistant", "What is your budget?"), "£9,000") == ["Asked “What is your budget?”: £9,000."]
+
+
+def test_the_grounds_of_a_request_are_kept_only_where_they_state_something(editor):
+    assert read(editor, "Which trail should I pick, given my current fitness level?") == []
+
+
+def between_friends(editor, *texts):
+    """What is kept of a talk between Ade and Bo, as the statements of each claim."""
+    turns = tuple(Turn(f"t{n}", "user", text, speaker=("Ade", "Bo")[n % 2]) for n, text in enumerate(texts))
+    claims = {}
+    for fact in editor.extract([Session("s1", turns, "2026-03-01T09:00:00Z")]):
+        claims.setdefault(fact.details.get("follows", fact.details["order"]), []).append(fact.text)
+    return list(claims.values())
+
+
+def test_a_friends_story_is_one_claim_without_the_chatter_around_it(editor):
+    assert between_friends(
+        editor,
+        "I adopted a spaniel from the rescue centre in Hove. Life is full of surprises!",
+        "That puppy looks adorable! Pets bring so much joy.",
+        "He sleeps in the laundry basket and chews my slippers.",
+        "Can't wait to meet him!",
+    ) == [
+        [
+            "I adopted a spaniel from the rescue centre in Hove.",
+            "He sleeps in the laundry basket and chews my slippers.",
+        ]
+    ]
+
+
+def test_a_friends_answer_that_names_nothing_keeps_its_question(editor):
+    assert between_friends(editor, "How long have you had the parrots?", "I've had them for 6 years.") == [
+        ["Asked “How long have you had the parrots?”: I've had them for 6 years."]
+    ]
 
 
 def test_a_favoured_topic_is_kept_more_readily_and_changes_the_recipe(user):
