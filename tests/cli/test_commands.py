@@ -36,7 +36,19 @@ def test_the_example_is_published_in_one_commit_that_passes_and_a_rerun_makes_no
     assert (status["sessions"], status["pending"]) == (len(NADIA.read_text().splitlines()), 0)
 
 
-@pytest.mark.parametrize(("word", "answer"), [("figures", "PDF"), ("Sora City Lab", "Kyoto"), ("Sapphir", "Sendai")])
+@pytest.mark.parametrize(
+    ("word", "answer"),
+    [
+        ("figures", "PDF"),
+        ("Sora City Lab", "Kyoto"),
+        ("Sapphir", "Sendai"),
+        ("sprint", "18 to 29 May"),
+        ("budget", "£11,500"),
+        ("allergic", "shellfish"),
+        ("Mina", "midwife"),
+        ("beacons", "steel roof"),
+    ],
+)
 def test_one_grep_in_the_notes_answers_a_simple_question(nadia, word, answer):
     assert answer in subprocess.check_output(["grep", "-rih", word, nadia.memory / "notes"], text=True)
 

@@ -1,5 +1,6 @@
 """What friends tell each other. One story runs over many turns, among much that only keeps the talk going."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -27,14 +28,18 @@ from brain_pipeline.sessions.phrases import Phrases
 # The `_substance` that the best statement of a turn needs, and that any other does.
 _BEST_OF_TURN = 0.1
 _REST_OF_TURN = 3.2
+# With this much, one that fits no story well and cannot stand alone still goes with the likeliest.
+_TOO_GOOD_TO_LOSE = 1.0
 # What being about the speaker adds to a statement's odds, and what each sign of being unclear takes from them.
 _PERSONAL = 0.2
 _DOUBT = 0.25
-# Past this probability of chatter, only what speakers say of themselves is kept, and no answer stands alone.
+# Past this probability of chatter, only what speakers say of themselves is kept.
 _CHATTER = 0.8
+# Past this probability of being dependent, a statement heads no story.
+_DEPENDENT = 0.35
 # The `_headline` at which a statement begins a story, and at which it may when no story can take it in.
 _HEADLINE = 2.4
-_MINOR_HEADLINE = 1.1
+_MINOR_HEADLINE = 1.7
 # The likeness at which a statement is on a story's topic, and at which one that could head a story joins it instead.
 _SAME_TOPIC = 0.15
 _SAME_STORY = 0.42
@@ -44,6 +49,7 @@ _APART = 0.08
 # How many statements away a story can be taken up, and for how many turns it is still being told.
 _REACH = 20
 _STILL_TOLD = 4
+_ON_ADVICE = re.compile(r"I (?:\w+ ){1,2}your ")
 
 
 @dataclass(frozen=True)
@@ -81,9 +87,8 @@ def stories(turns: Sequence[tuple[list[Passage], Question | None]], favoured: Ph
     for at, remark in enumerate(remarks):
         if not told[at]:
             before = slice(max(0, at - _REACH), at)
-            near, least = told[before.start : at + _REACH], _SAME_TOPIC * (1 + _could_stand(remark.passage))
-            story = _continued(remark, remarks[before], told[before]) or _closest(remark.passage, near, least)
-            told[at] = _added(story, remark) if story else _minor_story(remark)
+            story = _continued(remark, remarks[before], told[before])
+            told[at] = _added(story, remark) if story else _placed(remark, told[before.start : at + _REACH])
     places = {turn: place for place, turn in enumerate(dict.fromkeys(each.passage.turn.id for each in remarks))}
     found = list(dict.fromkeys(filter(None, told)))
     for story in found:
@@ -107,7 +112,8 @@ def _telling(passages: list[Passage], favoured: Phrases) -> Iterator[tuple[Passa
 
 
 def _is_of_speaker(passage: Passage) -> bool:
-    is_news = passage.footing.chatter < 0.2 and passage.worth > CERTAIN and passage.text.startswith("I ")
+    # "I took your advice and joined a gym" is not about the listener.
+    is_news = passage.footing.chatter < 0.2 and passage.worth > CERTAIN and bool(_ON_ADVICE.match(passage.text))
     return is_news or not (is_about_listener(passage.text) or passage.label == "instruction")
 
 
@@ -130,11 +136,21 @@ def _headline(passage: Passage) -> float:
     text = passage.text
     if passage.label == FOREIGN or says_who(text):
         return _HEADLINE
-    if depends(text):
+    if depends(text) or passage.footing.dependent > _DEPENDENT:
         return 0.0
     doubts = dangles(text) + 2 * (not is_own(text)) + is_tentative(text) + (leans(text) and not is_anchored(text))
     sureness = max(0.0, min(passage.footing.alone, passage.worth + _PERSONAL) - _DOUBT * doubts)
     return sureness**2 * (_detail(text) + 2)
+
+
+def _placed(remark: _Remark, near: list[Episode | None]) -> Episode | None:
+    passage = remark.passage
+    if story := _closest(passage, near, _SAME_TOPIC * (1 + _could_stand(passage))):
+        return _added(story, remark)
+    if minor := _minor_story(remark):
+        return minor
+    story = _closest(passage, near, 0.0) if _substance(passage) >= _TOO_GOOD_TO_LOSE else None
+    return _added(story, remark) if story else None
 
 
 def _could_stand(passage: Passage) -> bool:
@@ -146,7 +162,7 @@ def _minor_story(remark: _Remark) -> Episode | None:
     passage, question = remark.passage, remark.question
     if _headline(passage) >= _MINOR_HEADLINE:
         return Episode(remark.quoted())
-    is_answer = passage.footing.chatter < _CHATTER and passage.worth >= POSSIBLE and passage.sentence <= 2
+    is_answer = passage.footing.chatter < 0.5 and passage.worth >= POSSIBLE and passage.sentence <= 2
     if (
         question
         and is_question(question.text)
