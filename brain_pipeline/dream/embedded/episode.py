@@ -39,7 +39,9 @@ class Episode:
 def joined(first: Passage, second: Passage) -> Passage:
     """A statement together with the sentence to which it points."""
     text, vector = f"{first.text} {second.text}", Episode([second, first]).vector
-    return replace(second, start=first.start, text=text, vector=vector, footing=footing_of(text, vector))
+    return replace(
+        second, start=first.start, text=text, vector=vector, footing=footing_of(text, vector), about=first.about
+    )
 
 
 def opens_topic(passage: Passage) -> bool:

@@ -14,7 +14,15 @@ from brain_pipeline.dream.embedded.clauses import is_question
 from brain_pipeline.dream.embedded.comparison import Side, packed
 from brain_pipeline.dream.embedded.episode import Episode
 from brain_pipeline.dream.embedded.labels import DURABLE, is_lesson
-from brain_pipeline.dream.embedded.names import KIN, UNSURE, Name, find_foreign_names, find_names, find_undertakings
+from brain_pipeline.dream.embedded.names import (
+    KIN,
+    UNSURE,
+    Name,
+    find_foreign_names,
+    find_names,
+    find_undertakings,
+    with_relatives,
+)
 from brain_pipeline.dream.embedded.reference import dangles
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage
 from brain_pipeline.dream.embedded.themes import (
@@ -137,12 +145,19 @@ def _read(session: Session, episodes: Sequence[Episode], embedder: Embedder | No
     return [
         _Reading(
             episode,
-            find_names(text, embedder) if text else find_foreign_names(episode.text),
+            _names(episode.lead, text, embedder) if text else find_foreign_names(episode.text),
             [work for work, _ in found if work.split()[-1] in owned],
             theme,
         )
         for episode, text, found, theme in zip(episodes, texts, works, themes, strict=True)
     ]
+
+
+def _names(lead: Passage, text: str, embedder: Embedder | None) -> list[Name]:
+    names = find_names(text, embedder)
+    # Two speakers' "Dad" is two people.
+    names = names if lead.turn.speaker else with_relatives(text, names)
+    return [lead.about, *names] if lead.about and lead.about.kind else names
 
 
 def _opening(episode: Episode) -> str:
@@ -270,6 +285,8 @@ def _fact(
     turn = passage.turn
     said_on = (session.said_at(turn) or "")[:10] or None
     text, happened_on = _dated(passage.text, date.fromisoformat(said_on) if said_on else None)
+    if passage.about:
+        text = f"About {passage.about.text}: {text}"
     if question := passage.answers:
         text = f"{'Asked' if is_question(question.text) else 'Told'} “{one_line(question.text)}”: {text}"
         details["asked"] = [question.turn.id, session.said_at(question.turn), question.turn.role, question.text]

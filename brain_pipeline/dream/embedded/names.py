@@ -30,6 +30,10 @@ _FOREIGN_NAME = re.compile(
     r"|\b(?:صديقي|صديقتي|زميلي|زميلتي|أخي|أختي|زوجي|زوجتي|ابني|ابنتي|مديري) "
     r"(?!ال|[يت]\w{3})(\w{3,})"
 )
+_RELATIVE = re.compile(
+    r"(?<!\b[Hh]is )(?<!\b[Hh]er )(?<!heir )(?<!['’]s )(?<!\b[Tt]he )(?<!\ba )"
+    r"\b(?:Dad(?:dy)?|M[uoa]m(?:my)?|Mama|Papa|Nan(?:n?a)?|Gran(?:ny|d?dad|dma|dpa)?)\b(?! (?!I\b)[A-Z])"
+)
 _NAMING = re.compile(r"(?i)\b(?:calls? (?:her|him|them)|goes by|known as|nicknamed) $")
 # Words before and after a name that hint at its kind, and how much each hint adds to the classifier's probability.
 _HINTS = [
@@ -81,6 +85,14 @@ def find_names(text: str, embedder: Embedder | None) -> list[Name]:
     text = text.replace("’", "'")
     found = (_typed(text, start, end, embedder) for start, end in capitalised(text))
     return list({name.text: name for name in found if name}.values())
+
+
+def with_relatives(text: str, names: list[Name]) -> list[Name]:
+    """The names and any "Dad" or "Nan" that is used as one, in the order in which `text` has them."""
+    relatives = [Name(word, "person") for word in dict.fromkeys(_RELATIVE.findall(text))]
+    if not relatives:
+        return names
+    return sorted({name.text: name for name in names + relatives}.values(), key=lambda name: text.find(name.text))
 
 
 def find_foreign_names(text: str) -> list[Name]:

@@ -3,11 +3,23 @@
 "We raised £900" says little by itself, so it follows "I organised a fun run" in one claim, or the question it answers.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from brain_pipeline.dream.embedded import selection
+from brain_pipeline.dream.embedded.antecedents import (
+    is_elliptical,
+    lacks_antecedent,
+    lacks_person,
+    opens_with_person,
+    own_question_before,
+    person_meant,
+)
+from brain_pipeline.dream.embedded.attributes import says_who
 from brain_pipeline.dream.embedded.clauses import is_question
 from brain_pipeline.dream.embedded.episode import MOST_WORDS, Episode, joined, opens_topic, same_voice
+from brain_pipeline.dream.embedded.names import Name, capitalised
 from brain_pipeline.dream.embedded.questions import is_bare_answer, question_before
 from brain_pipeline.dream.embedded.reference import (
     dangles,
@@ -19,8 +31,9 @@ from brain_pipeline.dream.embedded.reference import (
     points_back,
 )
 from brain_pipeline.dream.embedded.selection import FOREIGN, KEEP, Passage, Question
+from brain_pipeline.dream.embedded.stance import announces_change
 from brain_pipeline.dream.embedded.stories import stories
-from brain_pipeline.dream.embedded.words import specifics
+from brain_pipeline.dream.embedded.words import listed, specifics
 from brain_pipeline.dream.embedded.worth import (
     CERTAIN,
     POSSIBLE,
@@ -29,10 +42,14 @@ from brain_pipeline.dream.embedded.worth import (
     is_of_the_task,
     is_vague,
     is_wanted,
+    states_nothing,
 )
 from brain_pipeline.models.embeddings import Embedder
-from brain_pipeline.sessions.model import Session
+from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.phrases import Phrases
+
+# The words of substance with which a statement is worth having though its pronoun stays unclear.
+_ENOUGH_ALONE = 3
 
 
 def episodes(session: Session, embedder: Embedder | None, favoured: Phrases) -> list[Episode]:
@@ -44,27 +61,37 @@ def episodes(session: Session, embedder: Embedder | None, favoured: Phrases) -> 
     setting = Setting(favoured, is_note=session.source == "document")
     found: list[Episode] = []
     between_people = []
+    earlier: list[Turn] = []
+    meant = partial(person_meant, earlier=earlier, embedder=embedder)
     for before, turn, after in zip([None, *spoken], spoken, [*spoken[1:], None], strict=False):
         if turn.role == "user":
             passages = list(selection.of_person(turn, _forms_of_address(speakers - {turn.speaker}), embedder))
             if len(speakers) > 1:
                 between_people.append((passages, question_before(before, turn)))
             else:
-                found += _told_to_assistant(passages, question_before(before, turn), setting)
+                found += _told_to_assistant(passages, question_before(before, turn), setting, meant)
+                earlier.append(turn)
         elif turn.role == "assistant" and does_work and (after is None or after.role == "user"):
             reports = selection.of_assistant(turn, embedder)
             found += [Episode(reports)] if reports and not points_back(reports[0].text) else []
     return found + stories(between_people, favoured)
 
 
-def _told_to_assistant(passages: list[Passage], question: Question | None, setting: Setting) -> list[Episode]:
+def _told_to_assistant(
+    passages: list[Passage], question: Question | None, setting: Setting, meant: Callable[[str], Name | None]
+) -> list[Episode]:
     """The episodes of one turn. None goes on from an earlier turn: an opening "it" is mostly something in the reply."""
     found: list[Episode] = []
     # A statement that was not worth keeping, to which the next may still point.
     passed: Passage | None = None
+    before: Passage | None = None
     for passage in passages:
+        if states_nothing(passage.text):
+            continue
+        if passage.sentence == 0 and not before and lacks_person(passage.text):
+            passage = replace(passage, about=meant(passage.text))
         if passed and points_back(passage.text) and passage.sentence - passed.sentence <= 1:
-            passage = joined(passed, passage)
+            passage, before = joined(passed, passage), None
         passed = None
         goes_on = bool(found) and _continues(found[-1], passage)
         if goes_on and _adds_to(found[-1], passage):
@@ -72,10 +99,39 @@ def _told_to_assistant(passages: list[Passage], question: Question | None, setti
         elif not (goes_on and leans(passage.text)) and (
             lead := _as_lead(passage, None if found else question, setting)
         ):
-            found.append(Episode([lead]))
+            _keep(lead, before, found, setting)
         elif specifics(passage.text) and len(passage.text.split()) <= MOST_WORDS // 3:
             passed = passage
+        before = passage
     return found
+
+
+def _keep(lead: Passage, before: Passage | None, found: list[Episode], setting: Setting) -> None:
+    """Add a statement to `found`: with the sentence before it if it needs that, and not at all if it is a scrap."""
+    is_whole = lead.answers or lead.about or lead.label in (FOREIGN, "instruction") or says_who(lead.text)
+    if is_whole or not lacks_antecedent(lead.text):
+        found.append(Episode([lead]))
+        return
+    if not before or lead.sentence - before.sentence > 1 or not same_voice(before, lead):
+        before = own_question_before(lead)
+    elif found and found[-1].passages[-1].end == before.end:
+        if len(found[-1].text.split()) + len(lead.text.split()) <= MOST_WORDS:
+            found[-1].passages.append(lead)
+            return
+    elif points_back(before.text) and not before.about:
+        before = None
+    if before and specifics(before.text) and len(before.text.split()) <= MOST_WORDS // 3:
+        found.append(Episode([joined(before, lead)]))
+    elif setting.is_note or not _is_scrap(lead.text):
+        found.append(Episode([lead]))
+
+
+def _is_scrap(text: str) -> bool:
+    """With nothing to point to it tells a reader nothing. A change stays, or the old value would stand."""
+    if opens_with_person(text):
+        return True
+    is_slight = sum(map(str.isalpha, specifics(text) - listed("calendar"))) + any(capitalised(text)) < _ENOUGH_ALONE
+    return (is_slight or is_elliptical(text)) and not announces_change(text)
 
 
 def _continues(episode: Episode, passage: Passage) -> bool:
@@ -107,6 +163,8 @@ def _as_lead(passage: Passage, question: Question | None, setting: Setting) -> P
     is_value = gives_plain_value(passage)
     if not is_value and not is_wanted(passage, setting):
         return None
+    if passage.about:
+        return passage
     if (points_back(text) and not is_clear_anyway(text)) or (is_fragment(text) and not setting.is_note):
         is_reply = question and passage.sentence <= 1 and (is_question(question.text) or passage.worth > CERTAIN)
         if is_reply or not is_value:

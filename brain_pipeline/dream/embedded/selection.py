@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from brain_pipeline.dream.embedded.clauses import Statement, statements
 from brain_pipeline.dream.embedded.footing import Footing, footing_of
 from brain_pipeline.dream.embedded.labels import DURABLE, is_instruction, is_lesson, is_preference, label_odds
+from brain_pipeline.dream.embedded.names import Name
 from brain_pipeline.dream.embedded.words import is_foreign, specifics, tokens
 from brain_pipeline.models.embeddings import Embedder, Vectors
 from brain_pipeline.sessions.model import Turn
@@ -47,6 +48,8 @@ class Passage:
     vector: Vectors | None
     footing: Footing
     answers: Question | None = None
+    # Whom its "he" or "she" means, from an earlier turn.
+    about: Name | None = None
 
 
 def of_person(turn: Turn, listeners: Sequence[str], embedder: Embedder | None) -> Iterator[Passage]:

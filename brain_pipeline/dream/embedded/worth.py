@@ -50,6 +50,10 @@ _SETTLES = re.compile(
     r"(?i)\b(?:decided|chose|chosen|agreed|completed|finished|because|didn['’]t (?:work|help)|failed|"
     r"(?:go|going|stick) with|my (?:first|own))\b"
 )
+_THANKS = re.compile(
+    r"(?i)(?:\b(?:is|are)|['’]s) (?:exactly|just) what (?:I|we) (?:need|wanted|w\w+ (?:looking|hoping))"
+)
+_LOST_QUESTION = re.compile(r"(?:Does|Is|Are|Should|Would|Could) (?!I\b)[A-Z][a-z]+ ")
 _FIGURE = re.compile(r"\d")
 _SUBJECT = re.compile(
     r"(?:I|We|My|Our|The)\b|(?:[\w'’-]+,? ){1,7}?"
@@ -95,6 +99,11 @@ def gives_plain_value(passage: Passage) -> bool:
         return False
     signs = announces_change(text) + (is_own(text) or is_anchored(text)) + (passage.worth >= 0.5)
     return odds >= _VALUE[signs] and (signs > 1 or not is_fragment(text))
+
+
+def states_nothing(text: str) -> bool:
+    """Thanks for an answer, or a question without its mark."""
+    return bool(_THANKS.search(text) or _LOST_QUESTION.match(text))
 
 
 def is_vague(passage: Passage) -> bool:

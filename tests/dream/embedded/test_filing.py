@@ -213,3 +213,10 @@ def test_any_text_gives_real_quotes_and_filing_it_twice_adds_nothing(tmp_path_fa
             editor.update(Update(draft, facts, [], work, None))
             files.append(draft.files())
     assert files[1] == files[2]
+
+
+def test_a_relative_called_dad_earns_a_page(learn):
+    page = learn(*said("Dad had a fall in his kitchen on 3 January.", "I drive Dad to his choir in Leeds on Fridays."))[
+        "dad"
+    ]
+    assert (page.kind, len(page.claims)) == ("person", 2)

@@ -121,3 +121,46 @@ def test_a_summary_says_how_the_session_began_and_ended(editor):
     [summary] = editor.summarise([session("s1", *turns)])
     assert "invoice export" in summary.title
     assert summary.text.index("time out") < summary.text.index("lacked an index")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Dad had a fall in his kitchen on 3 May.", "Hospital kept him for 2 nights in Leeds."),
+        ("Is it normal to ache after aqua fit?", "Went on 2 May with my friend Ines and we've signed up for 10 weeks."),
+    ],
+)
+def test_a_sentence_that_lost_its_subject_stays_with_the_one_before(editor, first, second):
+    facts = editor.extract([session("s1", f"{first} {second}")])
+    assert " ".join(fact.text for fact in facts) == f"{first} {second}"
+    assert sum("follows" not in fact.details for fact in facts) == 1
+
+
+PIGEONS = "He kept racing pigeons in Hull for 40 years."
+
+
+@pytest.mark.parametrize(
+    ("earlier", "kept"),
+    [
+        ("What can I buy Dad?", [f"About Dad: {PIGEONS}"]),
+        ("What can I buy my uncle?", [f"About my uncle: {PIGEONS}"]),
+        ("What can I buy Dad and Grandad?", []),
+        ("What can I buy Mum?", []),
+        ("What is a good present?", []),
+    ],
+)
+def test_an_opening_he_means_the_one_person_last_named_or_is_left_out(editor, earlier, kept):
+    assert read(editor, earlier, ("assistant", "A book."), PIGEONS) == kept
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "It has to be in by the 27th.",
+        "Start on 11 May, half nine till half two, £12.90 an hour.",
+        "Does Diana recommend the 6 week course at Leeds College for my team",
+        "The 3 steps for my Lisbon trip in May are exactly what I needed.",
+    ],
+)
+def test_scraps_unmarked_questions_and_thanks_are_left_out(editor, said):
+    assert read(editor, said) == []
