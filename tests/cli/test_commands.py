@@ -73,7 +73,8 @@ def test_an_unreadable_file_gets_one_line_and_the_others_are_published(tmp_path)
     good = native_file(tmp_path / "good.jsonl", session("../x", "I live in Porto with my sister Ines."))
     (tmp_path / "bad.jsonl").write_text("not json\nat all\n")
     done = run("dream", tmp_path / "bad.jsonl", good)
-    [line] = done.stderr.splitlines()
+    # A run that takes long also says that it is dreaming.
+    [line] = [line for line in done.stderr.splitlines() if line != "Dreaming"]
     assert (done.returncode, "bad.jsonl" in line) == (1, True)
     assert Brain().status().claims == 1
 
