@@ -14,7 +14,7 @@ from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.frontmatter import UNDATED
 from brain_pipeline.wiki.page import Page
 
-_CITED_SESSION = re.compile(r"\. (brain://sessions/[^#\s]+)#")
+_CITED_TURN = re.compile(r"brain://sessions/\S+")
 _ATTRIBUTION = re.compile(rf" \(([^()]{{1,80}}), (?:\d{{4}}-\d\d-\d\d|{UNDATED})\)$")
 
 
@@ -34,7 +34,7 @@ class Filed:
 
 
 class Register:
-    """Which claim, if any, stands for an entry. A page is read only when an entry of one of its sessions is sought."""
+    """Which claim, if any, stands for an entry. A page is read only when an entry of a turn that it cites is sought."""
 
     def __init__(self, draft: Draft, on_read: Callable[[Filed], None]) -> None:
         self._on_read = on_read
@@ -42,12 +42,12 @@ class Register:
         self._read: set[Page] = set()
         self._by_turn: dict[str, list[Filed]] = defaultdict(list)
         for page in draft.pages.values():
-            for session in set(_CITED_SESSION.findall(page.render())):
-                self._unread[session].append(page)
+            for uri in _CITED_TURN.findall(page.render()):
+                self._unread[uri].append(page)
 
     def find(self, entry: Entry) -> Filed | None:
         fact = entry.fact
-        for page in self._unread.pop(session_uri(fact.session), []):
+        for page in self._unread.pop(entry.uri, []):
             self.read(page)
         uri, quote = entry.uri, markup.one_line(fact.quote)
         quoted = [
