@@ -51,8 +51,7 @@ class Orientation:
 def orient(user: User, recipe: str, *, batched: bool = False) -> Orientation:
     base = published_commit(user)
     cursor = history.consumed(user, base)
-    with Store(user) as store:
-        catalogue = [info for info in store.catalogue() if info.source != EDIT_SOURCE]
+    catalogue = _readable(user)
     version = digest(recipe, *redos(user))[:8]
     keys = {info.id: f"{info.digest}.{version}" for info in catalogue}
     seen = {info.id: cursor.pop(history.input_id(info.id), None) for info in catalogue}
@@ -73,6 +72,12 @@ def orient(user: User, recipe: str, *, batched: bool = False) -> Orientation:
     )
 
 
+def _readable(user: User) -> list[SessionInfo]:
+    """The sessions that Dream reads. Hand edits are on their pages already."""
+    with Store(user) as store:
+        return [info for info in store.catalogue() if info.source != EDIT_SOURCE]
+
+
 def _weight(info: SessionInfo) -> int:
     return info.characters + TURN_CHARACTERS * info.turns
 
@@ -89,6 +94,5 @@ def _batch_size(pending: list[SessionInfo], characters_done: int) -> int:
 def count_pending(user: User) -> int:
     """How many sessions are new or have grown since the last wiki, whichever editor wrote it."""
     cursor = history.consumed(user, published_commit(user))
-    with Store(user) as store:
-        catalogue = [info for info in store.catalogue() if info.source != EDIT_SOURCE]
+    catalogue = _readable(user)
     return sum(not cursor.get(history.input_id(info.id), "").startswith(info.digest) for info in catalogue)

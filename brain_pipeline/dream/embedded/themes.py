@@ -108,16 +108,6 @@ def areas_named(text: str) -> set[str]:
     return set(_areas_of_words(text))
 
 
-def theme_word(word: str) -> str | None:
-    """A word in the form in which the themes list it, if they do."""
-    return _listed_forms().get(stem(word))
-
-
-@cache
-def _listed_forms() -> dict[str, str]:
-    return {stem(word): word for theme in THEMES.values() for word in reversed(theme.words)}
-
-
 def is_theme_word(word: str) -> bool:
     return (stem(word.lower()),) in _themes_by_phrase()
 
