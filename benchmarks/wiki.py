@@ -13,7 +13,6 @@ from statistics import mean
 from benchmarks.recall import Person, add_set_arguments, dreamed
 from brain_pipeline.dream.editor import Update
 from brain_pipeline.dream.embedded.editor import EmbeddedEditor
-from brain_pipeline.dream.embedded.pairs import DAYS, FILES
 from brain_pipeline.dream.work import Work
 from brain_pipeline.home import Home, User
 from brain_pipeline.sessions.model import Session, Turn
@@ -22,6 +21,10 @@ from brain_pipeline.wiki.body import Claim
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.page import Page
 from brain_pipeline.wiki.published import Published
+
+# One file for each author. No network was fitted to them.
+FILES = sorted((Path(__file__).parent / "changes").glob("*.jsonl"))
+DAYS = {"earlier": "2026-01-12", "later": "2026-02-10"}
 
 
 def _long_words(text: str) -> set[str]:
@@ -136,7 +139,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     add_set_arguments(commands.add_parser("coverage", help=coverage.__doc__))
     changing = commands.add_parser("changes", help=changes.__doc__)
-    changing.add_argument("files", nargs="*", type=Path, default=FILES, help="by default, the pairs used in fitting")
+    changing.add_argument("files", nargs="*", type=Path, default=FILES, help="by default, those in benchmarks/changes")
     changing.add_argument("--verbose", action="store_true", help="list the changes not retired, and the reverse")
     sampling = commands.add_parser("sample", help=sample.__doc__)
     sampling.add_argument("users", nargs="+", metavar="USER", help="users of BRAIN_HOME who have a wiki")

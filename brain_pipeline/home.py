@@ -64,6 +64,11 @@ class Home:
         return self.path / "evals"
 
     @property
+    def cache(self) -> Path:
+        """Tuned copies of the embedding model. They hold nothing of any user's."""
+        return self.path / "cache"
+
+    @property
     def warehouse(self) -> Path:
         return self.path / "brain.duckdb"
 
@@ -72,7 +77,7 @@ class Home:
 
     def create(self) -> None:
         # The folders inside are private too, because the home itself may be one that already existed.
-        folders = [self.inbox, self.evals, self.path / "dagster", self.path / "users"]
+        folders = [self.inbox, self.evals, self.cache, self.path / "dagster", self.path / "users"]
         for folder in (self.path, *folders):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if (group := self.settings().group) is not None:

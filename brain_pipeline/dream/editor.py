@@ -47,6 +47,8 @@ class Fact:
     happened_on: str | None = None
     # The editor's own findings, as JSON values, kept for its `update`.
     details: dict[str, object] = field(default_factory=dict)
+    # It is too slight or unclear to be shown anywhere, unless its editor finds that it changes a claim.
+    is_tentative: bool = False
 
     @property
     def id(self) -> str:
@@ -61,7 +63,7 @@ class Fact:
 class FactSource(Protocol):
     """The facts of the sessions that earlier Dreams have read, and of this Dream's."""
 
-    def of_sessions(self, session_ids: Sequence[str]) -> list[Fact]: ...
+    def of_sessions(self, session_ids: Sequence[str], *, tentative: bool = False) -> list[Fact]: ...
 
     def about(self, names: Sequence[str]) -> list[Fact]:
         """Facts with a subject of one of these names, whatever its case."""

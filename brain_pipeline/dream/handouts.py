@@ -53,7 +53,11 @@ def choose_handouts(published: Published, editor: Editor, room: int) -> tuple[li
                 waiting -= 1
                 continue
             is_known = extracted.get(info.id, "").startswith(info.digest)
-            facts = work.of_sessions([info.id]) if is_known else editor.extract([session])
+            facts = (
+                work.of_sessions([info.id])
+                if is_known
+                else [each for each in editor.extract([session]) if not each.is_tentative]
+            )
             usable = [f for f in facts if not work.suppressions.cover(turn_uri(f.session, f.turn), f.quote)]
             pieces = list(_pieces(session, unread, usable, room))
             whole = len(pieces) == len(unread)

@@ -66,7 +66,7 @@ class Dream:
             for keys, sessions in self._missing(work, "facts"):
                 facts = self.editor.extract(sessions)
                 work.put_facts(keys, facts)
-                read, found = read + len(sessions), found + len(facts)
+                read, found = read + len(sessions), found + sum(not fact.is_tentative for fact in facts)
         return read, found
 
     def update(self) -> Stage | None:
@@ -96,7 +96,8 @@ class Dream:
             weakened = sorted({*retract(self.user, draft, orientation), *(work.weakened() & draft.pages.keys())})
             # What an outside agent has read is not filed a second time, but a later statement may still supersede it.
             read = turns_read(store, orientation.base)
-            facts = [fact for fact in work.of_sessions(orientation.batch) if fact.turn not in read(fact.session)]
+            batch = work.of_sessions(orientation.batch, tentative=True)
+            facts = [fact for fact in batch if fact.turn not in read(fact.session)]
             self.editor.update(Update(draft, facts, weakened, work, orientation.today))
         for path in weakened:
             if path in draft.pages and not draft.pages[path].claims:

@@ -95,8 +95,8 @@ class Work:
     def summaries(self) -> dict[str, Summary]:
         return {row[0]: Summary(*row) for row in self.db.execute("SELECT * FROM summaries").fetchall()}
 
-    def of_sessions(self, session_ids: Sequence[str]) -> list[Fact]:
-        return self._facts(f"session {_AMONG}", session_ids)
+    def of_sessions(self, session_ids: Sequence[str], *, tentative: bool = False) -> list[Fact]:
+        return [fact for fact in self._facts(f"session {_AMONG}", session_ids) if tentative or not fact.is_tentative]
 
     def about(self, names: Sequence[str]) -> list[Fact]:
         return self._facts(

@@ -41,7 +41,7 @@ class Embedder:
         tokenizer.truncation = Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
         self._network = onnx_network(weights) if weights.suffix == ".onnx" else BertNetwork(weights)
-        self.name = name
+        self.name, self.weights = name, weights
         # Vectors can be compared only if they come from the same version.
         self.version = f"{name}:{weights.stat().st_size}"
         self.encode = lru_cache(_REMEMBERED_TEXTS)(self._encode)
@@ -53,9 +53,12 @@ class Embedder:
 
     def tokens(self, text: str) -> tuple[list[int], Vectors]:
         """The id and vector of each token, with the model's own marks for the start and the end."""
-        token_ids = self._tokenizer.encode(text, encode_special_tokens=True).ids
+        token_ids = self.token_ids(text)
         # One text at a time: an int8 model scales each layer's input by the largest value in the whole batch.
-        return token_ids, self._network(token_ids)
+        return token_ids, self._network(token_ids, len(token_ids))
+
+    def token_ids(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text, encode_special_tokens=True).ids
 
     def token_count(self, word: str) -> int:
         return len(self._tokenizer.encode(word, add_special_tokens=False, encode_special_tokens=True))

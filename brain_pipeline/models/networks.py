@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
-Network = Callable[[list[int]], Vectors]
+# Token ids, and how many of them are of the first of two texts.
+Network = Callable[[list[int], int], Vectors]
 
 _WORDS = "embeddings.word_embeddings.weight"
 
 
-def onnx_network(path: Path) -> Network:
+def onnx_session(path: Path) -> Any:
     # ONNX Runtime reads this once, as it is imported.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -25,12 +26,17 @@ def onnx_network(path: Path) -> Network:
     options.intra_op_num_threads = 1
     # Nearly every text has another length, so a memory plan would not be used twice.
     options.enable_mem_pattern = False
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def onnx_network(path: Path) -> Network:
+    session = onnx_session(path)
     wanted = [given.name for given in session.get_inputs()]
 
-    def run(token_ids: list[int]) -> Vectors:
+    def run(token_ids: list[int], first: int) -> Vectors:
         ids = np.array([token_ids], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        types = (np.arange(len(token_ids))[None] >= first).astype(np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": types}
         tokens: Vectors = session.run(None, {name: inputs[name] for name in wanted})[0][0]
         return tokens
 
@@ -53,10 +59,11 @@ class BertNetwork:
         self._words = file.get_slice(_WORDS)
         self._weights: dict[str, Vectors] = {name: file.get_tensor(name) for name in set(file.keys()) - {_WORDS}}
 
-    def __call__(self, token_ids: list[int]) -> Vectors:
+    def __call__(self, token_ids: list[int], first: int) -> Vectors:
         x = np.concatenate([self._words[token : token + 1] for token in token_ids], dtype=np.float32)
         x += self._weights["embeddings.position_embeddings.weight"][: len(x)]
-        x = self._normalise(x + self._weights["embeddings.token_type_embeddings.weight"][0], "embeddings")
+        x += self._weights["embeddings.token_type_embeddings.weight"][(np.arange(len(x)) >= first).astype(int)]
+        x = self._normalise(x, "embeddings")
         for layer in (f"encoder.layer.{number}" for number in range(self._layers)):
             attended = self._linear(self._attend(x, f"{layer}.attention.self"), f"{layer}.attention.output.dense")
             x = self._normalise(x + attended, f"{layer}.attention.output")

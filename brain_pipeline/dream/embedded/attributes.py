@@ -19,7 +19,7 @@ _PREDICATES = {
     r"(?:moved|relocated|ended up moving)(?: back| house)?"
     rf"(?: from (?:\w+ ){{1,3}}?)? ?to|(?:rents?|bought|moved into) {_DWELLING} in) {_NAME}",
     "employer": rf"(?:(?:works?|working|teach(?:es)?(?: \w+)??|employed)(?: as [\w -]{{3,40}}?)? (?:at|for|by)|"
-    r"joined(?![\w ]{1,40} (?:club|gym|choir|team|society|group)\b)|"
+    r"joined(?![\w ]{1,40} (?:club|gym|choir|team|society|association|group)\b)|"
     rf"started(?: work(?:ing)?| a (?:new )?job| my new job)? at|(?<='m |am |is )an? [\w -]{{3,40}}? at) {_NAME}",
     "job": rf"(?:(?:works?|working) as (?:an? |the )?|promoted to |(?:(?<='m |am |im )|(?<=now ))an? ){_TRADE}",
     "diet": r"(?:(?<='m |am |im |is )|(?:gone|went|become|became) )(?:an? )?(?:\w+ly )?"

@@ -36,6 +36,8 @@ _BOUNDARY = re.compile(
 _JOINER = re.compile(r"(?:(?:and|but|so(?! far| much| many)|or|then|also|like|maybe),? )*", re.IGNORECASE)
 _ASKS = re.compile(
     rf"{_QUESTION}|you know\W*$|right\?"
+    r"|(?:does|is|are|should|would|could) (?-i:[A-Z][a-z]+) "
+    r"|.*(?:\bis|\bare|'s) (?:exactly|just) what (?:i|we) (?:need|wanted|w\w+ (?:looking|hoping))"
     r"|i (?:also )?need an? (?:\w+ )?(?:sentence|letter|message|list|template|script)\b"
     r"|here(?:'s| is| are) (?:what|how|(?:\w+ ){1,3}(?:code|example|snippet|implementation|point|function))"
     r"|i(?:'m| am| was) (?:\w+ )?wondering (?:if|how|wh)|i'd (?:love|like) to see",
@@ -43,6 +45,8 @@ _ASKS = re.compile(
 )
 # After a statement these begin a request. By themselves they may be a standing instruction.
 _ORDERS = re.compile(rf"{_ORDER}|please\b|no \w+.* please|here's|if .*(?:let me know|please)", re.IGNORECASE)
+# Before a statement these are a request, and never a standing instruction.
+_ERRAND = re.compile(r"(?i)(?:please )?(?:draft|write (?:an?|to)|tell (?!me)|help me|redo|update (?:my|the)) ?")
 _STANDING = re.compile(r"(?i)\b(?:always|never|from (?:now|here) on|in future|going forward|every time|whenever)\b")
 # A request in the form of a statement.
 _WONDERS = re.compile(
@@ -82,6 +86,7 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _ATTACHMENT = re.compile(r"\[(?:image|photo|file|attachment|video|audio|pasted)\b[^\]\n]{0,500}\]", re.IGNORECASE)
+_PICTURE = re.compile(r"(?i)\[(?:image|photo): [^\]\n]{10,150}\]")
 _EMOJI = re.compile("[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?(?= ?[A-Z]|$)")
 # What follows one of these is somebody else's words, or make-believe.
 _HANDS_OVER = re.compile(
@@ -96,27 +101,28 @@ _NOT_PROSE = re.compile(r"[{}]|;$|=>|==|^\s*[>$|<]|^\W*\d\d:\d\d:\d\d|^\d{4}-\d\
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
-    start: int
-    end: int
-    text: str
-    # The place of its sentence in the turn.
-    sentence: int
+class Sentence:
+    span: Span
+    # None in a question, a request or a greeting.
+    statements: list[Span]
 
 
-def statements(text: str, listeners: Sequence[str] = ()) -> Iterator[Statement]:
+def typed_sentences(text: str, listeners: Sequence[str] = ()) -> Iterator[Sentence]:
     """`listeners` are the names by which others in the session may be addressed."""
     # Every change keeps the length, so that places in the copy are places in the text.
     plain = without_attachments(text).replace("’", "'")
     plain = _EMOJI.sub(lambda match: "\n" * len(match[0]), plain)
     if handed := _HANDS_OVER.search(plain):
         plain = plain[: handed.start()]
-    for place, (start, end) in enumerate(sentence_spans(plain, code=False)[:_MOST_SENTENCES]):
-        if end - start > _LONGEST_SENTENCE or _NOT_PROSE.search(plain[start:end]):
-            continue
-        start, end = _unaddressed(plain, start, end, listeners)
-        for first, last in _runs(plain, start, end):
-            yield Statement(first, last, text[first:last], place)
+    for start, end in sentence_spans(plain, code=False)[:_MOST_SENTENCES]:
+        if end - start <= _LONGEST_SENTENCE and not _NOT_PROSE.search(plain[start:end]):
+            yield Sentence((start, end), list(_runs(plain, *_unaddressed(plain, start, end, listeners))))
+
+
+def caption(text: str) -> Span | None:
+    """Where a turn describes the one picture that it shows."""
+    found = list(_PICTURE.finditer(text))
+    return found[0].span() if len(found) == 1 else None
 
 
 def without_attachments(text: str) -> str:
@@ -205,7 +211,9 @@ def _trimmed(text: str, run: list[Span], *, cut: bool) -> Iterator[Span]:
         run.pop()
     while len(run) > 1 and is_idle(run[-1]) and not _DEPENDENT.match(text, *run[-2]):
         run.pop()
-    while len(run) > 1 and is_idle(run[0]) and _OWN.match(text, _past(_JOINER, text, *run[1])):
+    while len(run) > 1 and _OWN.match(text, _past(_JOINER, text, *run[1])):
+        if not is_idle(run[0]) and not _ERRAND.match(text, *run[0]):
+            break
         run[:2] = [(_past(_JOINER, text, *run[1]), run[1][1])]
     if not run:
         return

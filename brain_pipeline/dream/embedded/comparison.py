@@ -1,18 +1,9 @@
 """How a later statement differs from an earlier one, as named features for a classifier."""
 
-from base64 import b64decode, b64encode
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
-import numpy as np
-
-from brain_pipeline.dream.embedded import labels
-from brain_pipeline.dream.embedded.matters import matters_of
-from brain_pipeline.dream.embedded.stance import Stance, stance
+from brain_pipeline.dream.embedded.stance import Stance
 from brain_pipeline.dream.embedded.values import DATE, DECISIVE
-from brain_pipeline.dream.embedded.words import terms
-from brain_pipeline.models.embeddings import Vectors, unit
 
 # A home may be named by its street, town or country, and a job or a person in several ways.
 _LOOSELY_NAMED = ("home", "job", "employer", "name")
@@ -23,78 +14,44 @@ _DIFFERENCES = {
     "another name",
     "attribute differs",
     "denies it",
-    "another home or job",
 }
+# A statement with more telling words than this besides would take too much with it into History.
+_MOST_LOST = 3
 _EXCUSES = {"later hedges", "someone new", "another subject", "another of its kind", "the same attribute"}
 
 
-@dataclass(eq=False)
-class Side:
-    """One of two statements that are compared. Most comparisons end at the vector, so the rest is read when needed."""
-
-    text: str
-    said_on: str | None
-    vector: Vectors | None
-    question: str | None = None
-
-    @cached_property
-    def stance(self) -> Stance:
-        return stance(self.text, self.said_on, self.question)
-
-    @cached_property
-    def matters(self) -> list[str]:
-        return matters_of(self.text, self.vector)
-
-    @cached_property
-    def wording(self) -> set[str]:
-        return labels.features(self.text)
-
-    @cached_property
-    def terms(self) -> set[str]:
-        return terms(self.text)
-
-
-def packed(vector: Vectors) -> str:
-    """A vector as text, a byte to a dimension. A fact keeps it, so that nothing is embedded again to be compared."""
-    return b64encode(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes()).decode()
-
-
-def unpacked(text: str) -> Vectors:
-    return unit(np.frombuffer(b64decode(text), np.int8).astype(np.float32))
-
-
-def likeness(one: Side, other: Side) -> float | None:
-    return None if one.vector is None or other.vector is None else float(one.vector @ other.vector)
-
-
-def compare(new: Side, old: Side) -> set[str]:
-    after, before = new.stance, old.stance
-    found = {*_topics(new, old), *_values(after, before), *_holders(after, before), *_cues(after, before)}
-    # A linear classifier cannot tell by itself that a difference counts only where nothing explains it away.
+def compare(after: Stance, before: Stance) -> set[str]:
+    found = {*_topics(after, before), *_values(after, before), *_holders(after, before), *_cues(after, before)}
+    # A difference counts only where nothing explains it away.
     if not found & _EXCUSES:
         way = "announced" if after.updates else "stated"
         found |= {way, *(f"{difference}, {way}" for difference in found & _DIFFERENCES)}
         if "the same words" in found:
             found |= {f"only {what}, {way}" for feature, what in _SOLE.items() if feature in found}
-    return {"<bias>", *(f"<{feature}>" for feature in found)}
+    return found
+
+
+def loses_little(after: Stance, before: Stance) -> bool:
+    """A claim goes to History whole, so it must not hold much that is still true."""
+    counts = [sum(len(each.values.get(kind, ())) for kind in before.values) for each in (after, before)]
+    has_more_values = counts[1] > max(1, counts[0])
+    # What happened stays true, though a meeting that was moved can be moved again.
+    is_event = before.is_past and not (before.updates or before.attributes)
+    most = _MOST_LOST * (2 if after.attributes.keys() & before.attributes.keys() else 1)
+    return len(before.words - after.words - before.names) <= most and not has_more_values and not is_event
 
 
 def _over(name: str, amount: float, *steps: float) -> Iterator[str]:
     return (f"{name} over {step}" for step in steps if amount > step)
 
 
-def _topics(new: Side, old: Side) -> Iterator[str]:
-    after, before = new.stance, old.stance
+def _topics(after: Stance, before: Stance) -> Iterator[str]:
     shared = after.words & before.words
     lost, gained = before.words - after.words - before.names, after.words - before.words - after.names
-    yield from _over("likeness", likeness(new, old) or 0, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8)
     yield from _over("shared words", len(shared), 0, 1, 2)
-    yield from _over("shared terms", len(new.terms & old.terms), 0, 1, 2)
     yield from _over("share of the earlier", len(shared) / max(1, len(shared | lost)), 0.2, 0.4, 0.6, 0.9)
     yield from _over("lost words", len(lost), 0, 1, 2, 4, 6)
     yield from _over("gained words", len(gained), 0, 1, 2, 4, 6)
-    yield from (f"both on {matter}" for matter in new.matters if matter in old.matters)
-    yield f"from {old.matters[0]} to {new.matters[0]}"
     if lost and gained:
         yield from ("each has words of its own", *([] if after.updates else ["other words, unannounced"]))
     is_named = shared or before.values.keys() & set(DECISIVE)
@@ -103,9 +60,7 @@ def _topics(new: Side, old: Side) -> Iterator[str]:
     if after.names & before.names:
         yield "a shared name"
     if after.names - before.words and before.names - after.words:
-        yield from ("another name", f"another name, on {old.matters[0]}")
-        if old.matters[0] == new.matters[0] in ("home", "job") and not after.subject - before.words:
-            yield "another home or job"
+        yield "another name"
     # "History essay" and "economics essay".
     for word in before.modifiers.keys() & shared:
         is_other = not after.modifiers[word] & before.words if word in after.modifiers else gained & after.subject

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 from brain_pipeline.dream.embedded.attributes import others_in, says_who
 from brain_pipeline.dream.embedded.entries import GAP
-from brain_pipeline.dream.embedded.extraction import OWNER
 from brain_pipeline.dream.embedded.filed import day_of, said
 from brain_pipeline.dream.embedded.placement import ABOUT
-from brain_pipeline.dream.embedded.reference import dangles, is_anchored
+from brain_pipeline.dream.embedded.subjects import OWNER
 from brain_pipeline.dream.embedded.themes import AREAS, THEMES
 from brain_pipeline.dream.embedded.words import shortened, specifics
 from brain_pipeline.wiki.body import Claim
@@ -19,7 +18,8 @@ from brain_pipeline.wiki.page import Page
 _SUMMARY_CHARACTERS = 170
 _OWN_NAME = re.compile(r"(?:^|, )(?:I['’]m|I am|[Mm]y name is) ([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?=[,.]| and )")
 _INTRODUCES = re.compile(r"\b(?:They['’]re|It['’]s|S?[Hh]e['’]s) an? |\b(?:calling|called) it\b")
-_ROUNDABOUT = re.compile(r"^(?:Asked|Told) “|\b(?:worried|concerned|stuck|wondering|never|feeling|I can|not sure)\b")
+_ROUNDABOUT = re.compile(r"^Asked “|\b(?:worried|concerned|stuck|wondering|never|feeling|I can|not sure)\b")
+_PARTICULAR = re.compile(r"\d|[a-z,] [A-Z][a-z]")
 _NATIONALITY = re.compile(r"(?:ish|ese|[ci]an|ch)$")
 
 
@@ -52,7 +52,10 @@ def summary_of(page: Page) -> str:
         chosen = sorted(_most_typical(claims), key=lambda claim: -_defines(page, _opening(claim)))
     summary = _contents(page, claims) + _opening(chosen[0])
     for claim in chosen[1:3]:
-        if len(summary) + len(_opening(claim)) < _SUMMARY_CHARACTERS:
+        # One that says much the same may be an older value.
+        words = specifics(_opening(claim))
+        is_fresh = 2 * len(words & specifics(summary)) < len(words)
+        if is_fresh and len(summary) + len(_opening(claim)) < _SUMMARY_CHARACTERS:
             summary += f" {_opening(claim)}"
     return shortened(summary, _SUMMARY_CHARACTERS)
 
@@ -96,8 +99,8 @@ def _most_typical(claims: list[Claim]) -> list[Claim]:
     def typicality(claim: Claim) -> float:
         shared: float = sum(min(counts[word], 4) ** 0.5 for word in words[claim]) / (len(words[claim]) + 3)
         text = _opening(claim)
-        is_plain = text.startswith(("I", "My")) and not _ROUNDABOUT.search(text) and not dangles(text)
-        return shared + is_plain + is_anchored(text) / 4 - (len(text) > _SUMMARY_CHARACTERS)
+        is_plain = text.startswith(("I", "My")) and not _ROUNDABOUT.search(text)
+        return shared + is_plain + bool(_PARTICULAR.search(text)) / 4 - (len(text) > _SUMMARY_CHARACTERS)
 
     return sorted(claims, key=typicality, reverse=True)
 

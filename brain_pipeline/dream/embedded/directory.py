@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from brain_pipeline.dream.editor import Subject
-from brain_pipeline.dream.embedded.extraction import AKA, KEYWORD, OWNER
+from brain_pipeline.dream.embedded.extraction import KEYWORD
 from brain_pipeline.dream.embedded.names import UNSURE
+from brain_pipeline.dream.embedded.subjects import AKA, OWNER
 from brain_pipeline.dream.embedded.themes import AREAS
 from brain_pipeline.dream.embedded.words import listed, table
 

@@ -1,14 +1,16 @@
 """Facts as they are filed: each episode's facts joined into the one entry that becomes a claim."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 
-from brain_pipeline.dream.editor import Fact, FactSource, Subject
-from brain_pipeline.dream.embedded.comparison import Side, unpacked
+from brain_pipeline.dream.editor import Fact, FactSource
+from brain_pipeline.dream.embedded.changes import Side, unpacked
 from brain_pipeline.dream.embedded.extraction import KEYWORD
-from brain_pipeline.dream.embedded.stance import plain
-from brain_pipeline.dream.embedded.themes import AREAS, THEMES
+from brain_pipeline.dream.embedded.themes import AREAS, LEARNINGS, THEMES, Choice, choices
+from brain_pipeline.models.embeddings import Vectors
 from brain_pipeline.sessions.uri import turn_uri
 from brain_pipeline.wiki.frontmatter import UNDATED
 from brain_pipeline.wiki.markup import one_line
@@ -17,10 +19,16 @@ from brain_pipeline.wiki.source import Source
 # Stands where something was said between two statements of a claim.
 GAP = "…"
 
+# Fewer facts than this show no habit.
+_FEW_FACTS = 10
+_RESOLVED = re.compile(r" \[(?:about |the |week of |weekend of )*\d{4}[\d-]*\]")
+
 
 @dataclass(eq=False)
 class Entry:
     fact: Fact
+    # Each area's share of all facts.
+    habits: Mapping[str, float] = field(default_factory=dict)
     sequels: list[Fact] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -28,8 +36,14 @@ class Entry:
         # Entries sort by this in the order in which they were said, the undated first.
         self.order = str(details.get("order", self.fact.said_on or ""))
         self.label = str(details.get("label"))
-        self.theme = theme if (theme := str(details.get("theme"))) in THEMES else None
-        self.area = area if (area := str(details.get("area"))) in AREAS else None
+        likely = cast(dict[str, float], details.get("themes", {}))
+        self.choices = choices({name: share for name, share in likely.items() if name in THEMES}, self.habits)
+        # A lesson of no clear area goes with the other lessons.
+        if "lesson" in details and not any(each.is_sure for each in self.choices):
+            self.choices.append(Choice(LEARNINGS, None, 1.0))
+        self.area = next((each.area for each in self.choices if each.is_sure), None)
+        self.theme = self.choices[0].theme if self.choices else None
+        self.asides = cast(list[str], details.get("asides", []))
         self.directory = str(details.get("directory", "")) or None
         # It says who the speaker is.
         self.is_standing = bool(details.get("standing"))
@@ -46,10 +60,14 @@ class Entry:
 
     @cached_property
     def side(self) -> Side:
-        asked, vector = self.fact.details.get("asked"), self.fact.details.get("vector")
-        question = asked[-1] if isinstance(asked, list) else None
-        own_words = self.text.partition("”: ")[2] if question else self.text
-        return Side(plain(own_words), self.fact.said_on, unpacked(str(vector)) if vector else None, question)
+        """Its words without what their dates meant, and a question without its frame."""
+        text = _RESOLVED.sub("", self.text)
+        text = text.removeprefix("Asked “").replace("”: ", " ", 1) if "asked" in self.fact.details else text
+        return Side(text, self.fact.said_on)
+
+    @cached_property
+    def vector(self) -> Vectors | None:
+        return unpacked(str(vector)) if (vector := self.fact.details.get("vector")) else None
 
     @cached_property
     def uri(self) -> str:
@@ -78,12 +96,12 @@ class Entries:
         self._known = known
         self._seen: dict[object, Entry] = {}
         self._about: dict[tuple[str, ...], list[Entry]] = {}
-
-    def subjects(self) -> list[tuple[Subject, int, int]]:
-        return self._known.subjects()
+        self.subjects = known.subjects()
+        areas = {subject.name: facts for subject, facts, _ in self.subjects if subject.name in AREAS}
+        self._habits = {area: facts / (sum(areas.values()) + _FEW_FACTS) for area, facts in areas.items()}
 
     def of_sessions(self, session_ids: Iterable[str]) -> list[Entry]:
-        return self.joined(self._known.of_sessions(sorted(set(session_ids))))
+        return self.joined(self._known.of_sessions(sorted(set(session_ids)), tentative=True))
 
     def about(self, *names: str) -> list[Entry]:
         if names not in self._about:
@@ -92,7 +110,8 @@ class Entries:
 
     def joined(self, facts: Sequence[Fact]) -> list[Entry]:
         """In the order said. A sequel whose lead the owner has removed goes with it."""
-        leads = {fact.details.get("order") or fact.id: Entry(fact) for fact in facts if "follows" not in fact.details}
+        first = (fact for fact in facts if "follows" not in fact.details)
+        leads = {fact.details.get("order") or fact.id: Entry(fact, self._habits) for fact in first}
         for fact in facts:
             if lead := leads.get(fact.details.get("follows")):
                 lead.sequels.append(fact)

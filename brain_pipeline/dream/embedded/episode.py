@@ -1,54 +1,40 @@
-"""An episode: a statement that stands alone, and those that go on from it."""
+"""An episode: a statement that stands alone, and those that go on from it. It becomes one claim."""
 
-from dataclasses import dataclass, replace
-from datetime import date
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from brain_pipeline.dream.embedded.attributes import says_who
-from brain_pipeline.dream.embedded.footing import footing_of
-from brain_pipeline.dream.embedded.selection import FOREIGN, Passage
+from brain_pipeline.dream.embedded.selection import Passage
 from brain_pipeline.models.embeddings import Vectors
-from brain_pipeline.sessions.dates import find_dates
-
-MOST_WORDS = 100
 
 
 @dataclass(eq=False)
 class Episode:
     passages: list[Passage]
+    # What else its first turn says on the same matter, kept or not, the nearest first.
+    context: list[str] = field(default_factory=list)
+    # It becomes a claim only if it changes one.
+    is_tentative: bool = False
 
     @property
     def lead(self) -> Passage:
         return self.passages[0]
 
     @property
+    def core(self) -> Passage:
+        """The statement for whose sake it is kept, which may need the one before it."""
+        return max(self.passages[:2], key=lambda each: each.worth + 0.3 * (each is self.lead))
+
+    @property
     def text(self) -> str:
         return " ".join(passage.text for passage in self.passages)
 
     @property
-    def vector(self) -> Vectors | None:
-        vectors = [passage.vector for passage in (self.lead, *self.passages) if passage.vector is not None]
-        if not vectors:
-            return None
-        total: Vectors = np.sum(vectors, axis=0)
-        total /= np.linalg.norm(total)
-        return total
+    def themes(self) -> Vectors:
+        odds: Vectors = np.mean([each.themes for each in (self.core, *self.passages)], axis=0)
+        return odds
 
-
-def joined(first: Passage, second: Passage) -> Passage:
-    """A statement together with the sentence to which it points."""
-    text, vector = f"{first.text} {second.text}", Episode([second, first]).vector
-    return replace(
-        second, start=first.start, text=text, vector=vector, footing=footing_of(text, vector), about=first.about
-    )
-
-
-def opens_topic(passage: Passage) -> bool:
-    has_own_date = bool(find_dates(passage.text, date(2000, 1, 1)))
-    return has_own_date or says_who(passage.text) or passage.label in ("instruction", "preference")
-
-
-def same_voice(one: Passage, other: Passage) -> bool:
-    is_same = (one.turn.role, one.turn.speaker) == (other.turn.role, other.turn.speaker)
-    return is_same and FOREIGN not in (one.label, other.label)
+    def link(self, passage: Passage) -> float:
+        """The probability that a passage is on its matter. It is no higher for a story that drifts towards it."""
+        links = [float(passage.links[each.at]) for each in self.passages]
+        return (links[0] + sum(links) / len(links)) / 2

@@ -7,6 +7,7 @@ from brain_pipeline.dream.embedded import upkeep
 from brain_pipeline.dream.embedded.changes import Verdict
 from brain_pipeline.dream.embedded.entries import Entries, Entry
 from brain_pipeline.dream.embedded.filed import Filed, Register, linked, next_older, rank_new_sections, said
+from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.dream.embedded.placement import ABOUT, Placement, Shelf, shelf_of
 from brain_pipeline.dream.embedded.repeats import Repeats
 from brain_pipeline.dream.embedded.shelves import PART_OF, Shelves, relate
@@ -20,25 +21,27 @@ _GENERAL = ("profile", "preferences")
 
 
 class Filing:
-    def __init__(self, update: Update) -> None:
+    def __init__(self, update: Update, models: Models) -> None:
         self._update = update
         self._entries = Entries(update.known)
         self._repeats = Repeats()
         self._register = Register(update.draft, self._repeats.add)
         self._shelves = Shelves(update.draft)
         self._placement = Placement(self._entries, lambda shelf: self._shelves.find(shelf) is not None)
-        self._succession = Succession(self._entries)
+        self._succession = Succession(self._entries, models, lambda entry: bool(self._register.find(entry)))
 
     def run(self) -> None:
-        arrived = self._entries.joined(self._update.facts)
+        everything = self._entries.joined(self._update.facts)
+        arrived = [entry for entry in everything if not entry.fact.is_tentative]
         grown = [entry for entry in arrived if self._extend(entry)]
         places = {entry: self._placement.place(entry)[0] for entry in arrived if not self._register.find(entry)}
         new = list(places)
-        self._succession.load(new)
+        self._succession.load(everything)
         for entry in new:
             self._file(entry)
         earned = {shelf: entry for entry, shelf in places.items() if shelf in self._shelves.created}
         gathered = self._gather(earned)
+        new += self._confirm(everything)
         outdated = [old for entry in new for old in self._succession.superseded_by(entry)]
         self._settle([*new, *outdated, *self._doubtful()])
         for page in self._shelves.touched:
@@ -96,6 +99,18 @@ class Filing:
             claim = page.add(markup.escape(entry.claim_text), entry.sources, section, next_older(page, section, entry))
             self._repeats.add(filed := Filed(page, claim))
         self._cite(filed, entry)
+
+    def _confirm(self, entries: Sequence[Entry]) -> list[Entry]:
+        """File each tentative entry that changes a claim beside that claim, which also shows what it is about."""
+        confirmed = []
+        for earlier, later, _ in (pair for entry in entries for pair in self._succession.rivals(entry)):
+            if later.fact.is_tentative and not self._register.find(later) and (old := self._register.find(earlier)):
+                page = self._shelves.touch(old.page)
+                section = self._placement.place(earlier)[1] if old.claim.superseded else old.claim.section
+                older = next_older(page, section, later)
+                self._cite(Filed(page, page.add(markup.escape(later.claim_text), later.sources, section, older)), later)
+                confirmed.append(later)
+        return confirmed
 
     def _gather(self, earned: dict[Shelf, Entry]) -> list[Entry]:
         """Move what was waiting elsewhere to the pages that have just been earned."""
@@ -179,9 +194,9 @@ class Filing:
             stays = new.page is not old.page and _hold(new, later) > _hold(old, earlier)
             (mover, moved), host = ((old, earlier), new) if stays else ((new, later), old)
             # A claim on the profile has no better page, so it moves on a mere possibility.
-            fits = host.page.kind == "preferences" and "preference" in moved.side.matters
+            fits = host.page.kind == "preferences" and moved.label in ("instruction", "preference")
             is_loose = not _hold(mover, moved) and (mover.page is host.page or fits)
-            is_free = mover.page is host.page or not _hold(mover, moved) or mover.page.kind == "preferences"
+            is_free = mover.page is host.page or not _hold(mover, moved)
             if (is_loose or (is_free and verdict >= Verdict.RIVAL)) and self._register.own(moved):
                 self._shelves.touch(mover.page)
                 page, section = self._shelves.touch(host.page), host.claim.section

@@ -87,6 +87,12 @@ def find_names(text: str, embedder: Embedder | None) -> list[Name]:
     return list({name.text: name for name in found if name}.values())
 
 
+def gives_name(text: str) -> bool:
+    """Such as "We're calling it Tidelines" or "Everyone calls her Mina"."""
+    before = (text[max(0, start - 40) : start] for start, _ in capitalised(text))
+    return any(_WORK_BEFORE.search(each) or _NAMING.search(each) for each in before)
+
+
 def with_relatives(text: str, names: list[Name]) -> list[Name]:
     """The names and any "Dad" or "Nan" that is used as one, in the order in which `text` has them."""
     relatives = [Name(word, "person") for word in dict.fromkeys(_RELATIVE.findall(text))]

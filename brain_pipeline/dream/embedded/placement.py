@@ -1,23 +1,29 @@
 """The page and section on which an entry belongs."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import reduce
+from itertools import accumulate
+from operator import itemgetter
 
 from brain_pipeline.dream.embedded.attributes import others_in
 from brain_pipeline.dream.embedded.directory import Directory, Entity
 from brain_pipeline.dream.embedded.entries import Entries, Entry
-from brain_pipeline.dream.embedded.extraction import OWNER, project_name
 from brain_pipeline.dream.embedded.selection import FOREIGN
-from brain_pipeline.dream.embedded.themes import LEARNINGS, SOFTWARE
+from brain_pipeline.dream.embedded.subjects import OWNER, project_name
+from brain_pipeline.dream.embedded.themes import LEARNINGS, SETTLED_IN, SOFTWARE, WORKED_IN
 
 ABOUT = "About"
 
 # The entries, and the sessions among them, that a subject needs before it has a page. An entry that names several
 # subjects is about the first of these kinds.
 _EARNS = {"person": (2, 1), "project": (3, 2), "organisation": (2, 2), "concept": (4, 2), "place": (3, 2)}
-_AREA_EARNS = 3
+# The entries that an area needs, each counted by its odds of being of that area, and a long one for more.
+_AREA_EARNS, _LONG = 2.0, 1.3
+# The main project of an area has this share of the mentions of projects there, in this share of its sessions.
+_MAIN, _OFTEN = 0.7, 0.15
 _NOTES = "Notes"
 _SECTIONS = {
     "relation": "People",
@@ -60,7 +66,8 @@ class Placement:
     def __init__(self, entries: Entries, has_page: Callable[[Shelf], bool]) -> None:
         self._has_page = has_page
         self._entries = entries
-        self._directory = Directory(entries.subjects())
+        self._directory = Directory(entries.subjects)
+        self._works: dict[tuple[str, str | None], Shelf | None] = {}
         self._earned: dict[Entity | Shelf, bool] = {}
 
     def profile(self, entry: Entry) -> Shelf:
@@ -76,8 +83,12 @@ class Placement:
 
     def place(self, entry: Entry) -> tuple[Shelf, str]:
         shelf = self._fixed(entry) or self._named(entry)
-        if shelf is None and (area := self._area(entry)) and self._area_is_earned(area, entry):
-            return area, entry.theme or _NOTES
+        for choice in entry.choices if shelf is None else []:
+            area = self._area(entry, choice.area)
+            if shelf := self._main_work(choice.area, entry):
+                break
+            if self._area_is_earned(area, choice.area):
+                return area, choice.theme or _NOTES
         shelf = shelf or self.profile(entry)
         is_about_someone = others_in(entry.text) or any(subject.kind == "person" for subject in entry.fact.subjects)
         label = entry.label if entry.label != "relation" or is_about_someone else "detail"
@@ -94,7 +105,8 @@ class Placement:
         """The entries whose place may have changed now that `shelf`, where `like` belongs, has a page."""
         if shelf.entity:
             return self._entries.about(*self._directory.namesakes(shelf.entity))
-        return list(self._of_area(shelf, like)) if shelf == self._area(like) else []
+        areas = (choice.area for choice in like.choices if self._area(like, choice.area) == shelf)
+        return [entry for area in areas for entry in self._of_area(shelf, area)]
 
     def _fixed(self, entry: Entry) -> Shelf | None:
         """The page of an entry that belongs there whatever it names."""
@@ -112,11 +124,14 @@ class Placement:
         return next((shelf_of(entity) for entity in self._candidates(entry) if self._is_earned(entity)), None)
 
     def _candidates(self, entry: Entry) -> Iterator[Entity]:
+        without_asides = reduce(lambda text, aside: text.replace(aside, ""), entry.asides, entry.text)
         for entity in self.entities(entry):
             # Tools and places are mostly how and where something was done, and not what a statement is about.
             is_means = entity.kind == "concept" and entry.area == SOFTWARE
-            is_setting = entity.kind == "place" and entry.area not in (None, LEARNINGS, "Travel", "Home")
-            if not is_means and not is_setting:
+            is_setting = entity.kind == "place" and entry.area not in (None, LEARNINGS, *SETTLED_IN)
+            named = [any(wording in text for wording in entity.wordings) for text in (entry.text, without_asides)]
+            is_aside = entity.kind != "project" and named == [True, False]
+            if not is_means and not is_setting and not is_aside:
                 yield entity
 
     def _is_earned(self, entity: Entity) -> bool:
@@ -140,24 +155,42 @@ class Placement:
             each.kind == entity.kind or self._is_earned(each) for each in candidates[: candidates.index(entity)]
         )
 
-    def _area(self, entry: Entry) -> Shelf | None:
+    def _area(self, entry: Entry, area: str) -> Shelf:
         profile = self.profile(entry)
-        kind = "learning" if entry.area == LEARNINGS else "concept"
-        return Shelf(_titled(profile, entry.area), kind, profile) if entry.area else None
+        return Shelf(_titled(profile, area), "learning" if area == LEARNINGS else "concept", profile)
 
-    def _area_is_earned(self, area: Shelf, like: Entry) -> bool:
-        if area not in self._earned:
-            waiting = [] if self._has_page(area) else list(islice(self._of_area(area, like), _AREA_EARNS))
-            statements = sum(1 + len(entry.sequels) for entry in waiting)
-            is_enough = len(waiting) == _AREA_EARNS or (len(waiting) > 1 and statements > _AREA_EARNS + 1)
-            self._earned[area] = self._has_page(area) or is_enough
-        return self._earned[area]
+    def _area_is_earned(self, shelf: Shelf, area: str) -> bool:
+        if shelf not in self._earned:
+            counts = (
+                choice.odds * (_LONG if entry.sequels else 1)
+                for entry in self._of_area(shelf, area)
+                for choice in entry.choices
+                if choice.area == area
+            )
+            self._earned[shelf] = self._has_page(shelf) or any(total >= _AREA_EARNS for total in accumulate(counts))
+        return self._earned[shelf]
 
-    def _of_area(self, area: Shelf, like: Entry) -> Iterator[Entry]:
+    def _of_area(self, shelf: Shelf, area: str) -> Iterator[Entry]:
         """The entries that have no better page than that of their area."""
-        for entry in self._entries.about(like.area) if like.area else []:
-            if self._area(entry) == area and not self._fixed(entry) and not self._named(entry):
+        for entry in self._entries.about(area):
+            if self._area(entry, area) == shelf and not self._fixed(entry) and not self._named(entry):
                 yield entry
+
+    def _main_work(self, area: str, like: Entry) -> Shelf | None:
+        """The one project that a person keeps naming in an area of work. All they say there is about it."""
+        key = area, like.fact.speaker
+        if key not in self._works:
+            own = (
+                [each for each in self._entries.about(area) if each.fact.speaker == key[1]] if area in WORKED_IN else []
+            )
+            named = [
+                (work, each.fact.session) for each in own for work in self.entities(each) if work.kind == "project"
+            ]
+            work, count = max(Counter(work for work, _ in named).items(), key=itemgetter(1), default=(None, 0))
+            sessions = len({session for each, session in named if each is work})
+            is_main = count >= _MAIN * len(named) and sessions >= _OFTEN * len({each.fact.session for each in own})
+            self._works[key] = shelf_of(work) if work and is_main and self._is_earned(work) else None
+        return self._works[key]
 
 
 def _titled(profile: Shelf, title: str) -> str:

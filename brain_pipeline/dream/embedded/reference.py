@@ -1,10 +1,9 @@
-"""Signs that a sentence cannot be understood without the one before it."""
+"""Signs that a sentence cannot be understood without the one before it. The reader learns how far to trust each."""
 
 import re
-from functools import lru_cache
 
 from brain_pipeline.dream.embedded.themes import theme_words
-from brain_pipeline.dream.embedded.words import listed, specifics
+from brain_pipeline.dream.embedded.words import any_of, listed, specifics
 
 _TIMES = r"morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|past|\w*days?|repo|project|codebase"
 _OPENS_WITH_PRONOUN = re.compile(
@@ -46,8 +45,6 @@ _TO_LISTENER = re.compile(
     r"thanks|sorry|glad|sounds|i can imagine)\b"
     r"|(?!I\b|We\b|My\b)(?:[\w'’-]+ ){1,5}(?:sounds?|looks?|must (?:be|have))\b"
 )
-_HEARSAY = re.compile(r"They(?:['’]ve)? \w+ (?:the|my|our|me|us) ")
-_LATER_CLAUSE = re.compile(r"^[^,]{1,30}, ((?:the|my|our|we|I)\b.*)")
 _POINTS_AROUND = re.compile(
     rf"(?i)\b(?:like th(?:at|is)|out there|(?<!use )here(?!')|(?:this|these|those)(?! (?:{_TIMES}|one I))|"
     r"(?:at|from|in|of|on|about) that)\b"
@@ -56,10 +53,20 @@ _TENTATIVE = re.compile(
     r"(?i)(?:\S+ ){0,3}"
     r"(?:should|could|would|might|maybe|probably|wish|hope|guess|heard|tempted|off to|feel like|\w+['’](?:ll|d))\b"
 )
+_BARE_VERB = re.compile(
+    r"(?i)(?:went|go|goes|going|came|(?:start|finish|end|open|arriv|begin)(?:e?s|ed|ing)?) "
+    rf"(?:for the \w+ time|again|yesterday|today|tomorrow|last|next"
+    rf"|(?:on|at|in) (?:\d+|{any_of(listed('calendar'))}))\b"
+)
+_MUSES = re.compile(
+    r"(?i)(?:let's|i'll|i will|i think|if i|i've heard|i might|maybe|we (?:can|could|should)|when \w+ are"
+    r"|i(?:'d| would)? (?:also )?(?:want|like|don't want) to)\b"
+    r"|(?!I\b|We\b|My\b)[^,]{2,80}? (?:sounds?|seems?|could be|would be) \w"
+)
+_SETTLES = re.compile(r"(?i)\b(?:decided|chose|agreed|because|always|never|(?:go|going|stick) with)\b")
 _FIRST_WORDS = 7
 
 
-@lru_cache(maxsize=512)
 def points_back(text: str) -> bool:
     """It has a pronoun before any noun: "I painted it last year"."""
     text = text.replace("’", "'")
@@ -74,23 +81,19 @@ def points_back(text: str) -> bool:
     return bool(pronoun) and is_early and not _NOUN.search(before) and not is_named
 
 
-def is_clear_anyway(text: str) -> bool:
-    """Its pronoun does not matter: "They extended the grant to 2 April", "Undo it, we're keeping SQLite"."""
-    later = _LATER_CLAUSE.search(text)
-    if later and len(specifics(later[0])) + is_anchored(later[0]) >= 3 and not points_back(later[1]):
-        return True
-    return bool(_HEARSAY.match(text)) and is_anchored(text) and len(specifics(text)) >= 2
-
-
-@lru_cache(maxsize=512)
 def is_fragment(text: str) -> bool:
     """It has no clause of its own, as in "Mainly the roads", or only shows a picture."""
     text = text.replace("’", "'")
-    if re.search(r"\b(?:of|at|out) (?:my|our) ", text) and theme_words(text) > 1:
+    if re.search(r"\b(?:of|at|out) (?:my|our) ", text) and len(theme_words(text)) > 1:
         return False
     if len(text.split()) <= 4 and not is_own(text) and not any(map(str.isalpha, specifics(text) - listed("calendar"))):
         return True
     return bool(_NEVER_ALONE.match(text) or (_FRAGMENT.match(text) and not _CLAUSE.search(text)))
+
+
+def is_elliptical(text: str) -> bool:
+    """A verb with its time and nothing else: "Went for the first time", "Start on 11 May"."""
+    return bool(_BARE_VERB.match(text))
 
 
 def dangles(text: str) -> bool:
@@ -105,18 +108,19 @@ def dangles(text: str) -> bool:
     return bool(pronoun) and not (has_clause or _NOUN.search(before) or _NAMED_SUBJECT.match(text))
 
 
-def depends(text: str) -> bool:
-    return points_back(text) or is_fragment(text)
-
-
 def leans(text: str) -> bool:
     """It probably goes on with a story: "We hiked and swam", "The view was worth it"."""
-    return depends(text) or bool(_LEANS.match(text))
+    return bool(_LEANS.match(text))
 
 
 def is_anchored(text: str) -> bool:
     """It has a name, a figure or a date."""
     return bool(_ANCHOR.search(text))
+
+
+def is_particular(text: str) -> bool:
+    """The speaker says a good deal in it, with a figure."""
+    return text.startswith(("I", "My ", "We", "Our ")) and any(map(str.isdigit, text)) and len(specifics(text)) >= 6
 
 
 def is_own(text: str) -> bool:
@@ -127,7 +131,15 @@ def is_tentative(text: str) -> bool:
     return bool(_TENTATIVE.match(text))
 
 
+def muses(text: str) -> bool:
+    """How people weigh an assistant's advice or take it up, short of settling anything."""
+    return bool(_MUSES.match(text.replace("’", "'"))) and not _SETTLES.search(text)
+
+
 def is_about_listener(text: str) -> bool:
     you, own = _YOU.search(text), _OWN.search(text)
     is_early = you and (not own or you.start() < own.start() or len(text[own.start() : you.start()].split()) <= 4)
     return bool(is_early or _TO_LISTENER.match(text))
+
+
+SIGNS = (points_back, is_fragment, dangles, leans, is_anchored, is_own, is_tentative, is_about_listener)

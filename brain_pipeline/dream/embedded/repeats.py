@@ -13,6 +13,7 @@ _DENIAL = re.compile(r"(?i)\b(?:not|no|never|without|quit|stopped|used to|over|t
 # Bland words that still turn a statement round.
 _STANCES = frozenset(map(stem, "love like enjoy want plan hope start stop keep good bad best".split()))
 _FIGURE = re.compile(r"\d[\d.,:-]*\d|\d")
+_USES = re.compile(r"\b(?:I|[Ww]e)(?:['’]\w+)? (?:\w+ ){0,2}us(?:e|ing)\b")
 # The share of the claim's telling words that a repeat must have too.
 _OVERLAP = 0.25
 _REACH = 200
@@ -27,6 +28,8 @@ class _Gist:
     words: tuple[str, ...]
     everything: frozenset[str]
     figures: frozenset[str]
+    # It lists what the speaker uses, which may be in any order.
+    is_list: bool
 
 
 def _gist(text: str, speaker: str) -> _Gist:
@@ -35,7 +38,8 @@ def _gist(text: str, speaker: str) -> _Gist:
     stems = list(dict.fromkeys(map(stem, tokens(text))))
     telling = specifics(text) | _STANCES
     words = tuple(word for word in stems if word in telling) or tuple(stems)
-    return _Gist(speaker, denied, words, frozenset(terms(text) or stems), frozenset(_FIGURE.findall(text)))
+    figures = frozenset(_FIGURE.findall(text))
+    return _Gist(speaker, denied, words, frozenset(terms(text) or stems), figures, bool(_USES.search(text)))
 
 
 class Repeats:
@@ -65,5 +69,5 @@ def _adds_nothing(new: _Gist, old: _Gist) -> bool:
         return False
     if len(new.words) < 3:
         return new.everything == old.everything
-    remaining = iter(old.words)
+    remaining = set(old.words) if new.is_list and old.is_list else iter(old.words)
     return all(word in remaining for word in new.words) and len(new.words) >= _OVERLAP * len(old.words)

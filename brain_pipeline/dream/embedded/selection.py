@@ -1,113 +1,100 @@
-"""Judging each statement of a session: what kind it is, and whether it is worth keeping."""
+"""The units of a session with the reader's verdict on each, worded as a claim would quote them."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from brain_pipeline.dream.embedded.clauses import Statement, statements
-from brain_pipeline.dream.embedded.footing import Footing, footing_of
-from brain_pipeline.dream.embedded.labels import DURABLE, is_instruction, is_lesson, is_preference, label_odds
-from brain_pipeline.dream.embedded.names import Name
-from brain_pipeline.dream.embedded.words import is_foreign, specifics, tokens
-from brain_pipeline.models.embeddings import Embedder, Vectors
-from brain_pipeline.sessions.model import Turn
-from brain_pipeline.sessions.sentences import sentence_spans
+from brain_pipeline.dream.embedded.models import Models
+from brain_pipeline.dream.embedded.names import Name, gives_name
+from brain_pipeline.dream.embedded.reader import KINDS, Footing, read
+from brain_pipeline.dream.embedded.reference import is_anchored, is_elliptical, is_particular, leans, muses, points_back
+from brain_pipeline.dream.embedded.units import Stretch, Unit
+from brain_pipeline.dream.embedded.words import is_foreign, specifics
+from brain_pipeline.models.embeddings import Vectors
 from brain_pipeline.wiki.markup import one_line
 
 FOREIGN = "foreign"
-KEEP = 0.58
 
-# An assistant says what it did at the start of its closing message.
-_REPORT_SENTENCES = 6
-_REPORTS_PER_TURN = 2
-_LONGEST_REPORT = 400
-_TENTATIVE = re.compile(r"(?i)\b(?:could|would|might|should|can|let me|I'll|if you)\b")
-# Below this the words alone settle it, and the embedding is not worth its cost.
-_HOPELESS = 0.03
 _SHORTEST_FOREIGN_BYTES = 20
+# What is left of the probability of standing alone.
+_POINTS_NOWHERE, _LEANS_ON_NOTHING = 0.3, 0.5
+_MUSING = 0.55
+_SURELY_REPORTED = 0.75
+_NEAR_CHARACTERS = 300
+_REPORTED = ("outcome", "learning")
+# An agent acts on instructions and preferences, so those labels need to be likelier than all the others together.
+_ACTED_ON = ("instruction", "preference")
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
-    turn: Turn
-    text: str
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Passage:
-    turn: Turn
-    start: int
-    end: int
-    # The place of its last sentence in the turn.
-    sentence: int
-    # As a reader should meet it, without what was cut from between its statements.
+    unit: Unit
+    # Its place among the passages that were read with it.
+    at: int
     text: str
     label: str
-    # How sure it is that the passage is worth keeping, from 0 to 1.
+    # The probability that it is worth keeping at all, and that it is more than a minor detail.
     worth: float
-    vector: Vectors | None
+    weight: float
     footing: Footing
-    answers: Question | None = None
+    themes: Vectors
+    # The probability that it is on the same matter as each of those passages.
+    links: Vectors
+    vector: Vectors | None
+    # What the other side had said, where it needs that.
+    answers: "Passage | None" = None
     # Whom its "he" or "she" means, from an earlier turn.
     about: Name | None = None
 
 
-def of_person(turn: Turn, listeners: Sequence[str], embedder: Embedder | None) -> Iterator[Passage]:
-    for statement in statements(turn.text, listeners):
-        if len(words := tokens(statement.text)) > 1 or is_foreign(statement.text) or (words and words[0][0].isdigit()):
-            yield _judged(turn, statement, embedder)
+def passages(stretch: Stretch, models: Models) -> Iterator[Passage]:
+    verdicts = read(stretch, models)
+    for at, unit in enumerate(stretch.units):
+        kinds = dict(zip(KINDS, verdicts.kinds[at].tolist(), strict=True))
+        if is_foreign(unit.text):
+            is_kept = unit.is_statement and len(unit.text.encode()) >= _SHORTEST_FOREIGN_BYTES
+            label, footing, minor, weight = FOREIGN, Footing(1.0, 0.0, 0.0, 0.0), 0.0, float(is_kept)
+        else:
+            label, footing = _label(unit, kinds), _checked(Footing(*verdicts.footings[at].tolist()), unit)
+            minor, weight = _weighed(stretch, unit, kinds, *verdicts.grades[at, 1:].tolist())
+        vector = verdicts.vectors[at] if verdicts.vectors[at].any() else None
+        text, themes, links = _as_sentence(unit.text), verdicts.themes[at], verdicts.links[at]
+        yield Passage(unit, at, text, label, minor + weight, weight, footing, themes, links, vector)
 
 
-def whole(turn: Turn, embedder: Embedder | None) -> Passage:
-    return _judged(turn, Statement(0, len(turn.text), turn.text, 0), embedder)
+def _weighed(stretch: Stretch, unit: Unit, kinds: dict[str, float], minor: float, weight: float) -> tuple[float, float]:
+    """The reader's probabilities of a minor detail and of more, where it is known to err."""
+    if not unit.is_statement:
+        return 0.0, 0.0
+    if unit.turn.role != "user":
+        # An assistant is quoted for what it did or found, whatever else it says.
+        share = min(1.0, sum(kinds[kind] for kind in _REPORTED) / _SURELY_REPORTED) ** 2
+        return minor * share, weight * share
+    if muses(unit.text) and not (stretch.is_between_people or stretch.does_work):
+        return minor * _MUSING, weight * _MUSING
+    # It takes "I'm trying to…" for a passing task even where the versions and the sums are given.
+    return minor, weight + is_particular(unit.text) * (minor + weight) * (1 - minor - weight)
 
 
-def of_assistant(turn: Turn, embedder: Embedder | None) -> list[Passage]:
-    """What an assistant says that it did or found."""
-    reports = []
-    for place, (start, end) in enumerate(sentence_spans(turn.text, code=False)[:_REPORT_SENTENCES]):
-        text = turn.text[start:end]
-        is_sentence = text.endswith((".", "!")) and "|" not in text and len(text) <= _LONGEST_REPORT
-        if is_sentence and len(specifics(text)) >= 4 and not _TENTATIVE.search(text) and not is_foreign(text):
-            reports.append(_judged(turn, Statement(start, end, text, place), embedder))
-    kept = [report for report in reports if report.worth >= KEEP][:_REPORTS_PER_TURN]
-    # "The message was sent twice" goes on from the sentence before it.
-    if kept and not kept[0].text.startswith("I ") and (place := [each.start for each in reports].index(kept[0].start)):
-        return [replace(reports[place - 1], label=kept[0].label), *kept]
-    return kept
-
-
-def _judged(turn: Turn, statement: Statement, embedder: Embedder | None) -> Passage:
-    text, vector = statement.text, None
-    footing = Footing()
-    if is_foreign(text):
-        label, worth = FOREIGN, KEEP if len(text.encode()) >= _SHORTEST_FOREIGN_BYTES else 0.0
+def _checked(footing: Footing, unit: Unit) -> Footing:
+    """Some wordings nearly always point back, most surely where the turn has something to point to."""
+    text = unit.text
+    has_antecedent = bool(specifics(unit.turn.text[max(0, unit.span[0] - _NEAR_CHARACTERS) : unit.span[0]]))
+    if points_back(text) or is_elliptical(text) or (has_antecedent and gives_name(text)):
+        alone = footing.alone**2 * (_POINTS_NOWHERE if has_antecedent else 1)
+    elif has_antecedent and not unit.turn.speaker and leans(text) and not is_anchored(text):
+        alone = footing.alone * _LEANS_ON_NOTHING
     else:
-        odds = label_odds(text, None)
-        if embedder and _durable(odds, turn) > _HOPELESS and specifics(text):
-            vector = embedder.embed([text])[0]
-            odds = label_odds(text, vector)
-        label, worth = _label(text, odds, turn), _durable(odds, turn)
-        footing = footing_of(text, vector) if worth > _HOPELESS / 3 else Footing(0.0, 0.0, 1.0)
-    text = _as_sentence(text)
-    return Passage(turn, statement.start, statement.end, statement.sentence, text, label, worth, vector, footing)
+        return footing
+    scale = (1 - alone) / max(1 - footing.alone, 1e-6)
+    return Footing(alone, footing.own_turn * scale, footing.other_side * scale, footing.earlier * scale)
 
 
-def _durable(odds: dict[str, float], turn: Turn) -> float:
-    labels = DURABLE if turn.role == "user" else ("outcome", "learning", "decision")
-    return sum(odds[label] for label in labels)
-
-
-def _label(text: str, odds: dict[str, float], turn: Turn) -> str:
-    """An agent acts on instructions and preferences, so those labels also need the wording of one. So does a lesson."""
-    if turn.role != "user":
-        return max(("outcome", "learning"), key=odds.__getitem__)
-    barred = {"outcome", "instruction"}
-    barred |= set() if is_preference(text) else {"preference"}
-    barred |= set() if odds["learning"] > 0.45 or is_lesson(text) else {"learning"}
-    if is_instruction(text, is_likely=odds["instruction"] + odds["preference"] > 0.4):
-        return "instruction"
-    return max((label for label in DURABLE if label not in barred), key=odds.__getitem__)
+def _label(unit: Unit, odds: dict[str, float]) -> str:
+    if unit.turn.role != "user":
+        return max(_REPORTED, key=odds.__getitem__)
+    if sum(odds[label] for label in _ACTED_ON) > 0.6:
+        return max(_ACTED_ON, key=odds.__getitem__)
+    return max((label for label in KINDS if label not in ("outcome", *_ACTED_ON)), key=odds.__getitem__)
 
 
 def _as_sentence(text: str) -> str:

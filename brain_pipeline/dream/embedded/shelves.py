@@ -1,8 +1,8 @@
 """Finding the page for a subject in a wiki that anyone may have edited, or making it."""
 
 from brain_pipeline.dream.embedded.describing import describe, summary_of
-from brain_pipeline.dream.embedded.extraction import OWNER
 from brain_pipeline.dream.embedded.placement import ABOUT, Shelf
+from brain_pipeline.dream.embedded.subjects import OWNER
 from brain_pipeline.dream.embedded.themes import AREAS
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.draft import Draft

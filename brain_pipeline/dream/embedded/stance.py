@@ -19,7 +19,6 @@ _CUES = {
 }
 # These cues say that something is different now. The others say that it may not be.
 _CHANGE = frozenset({"replaces", "updates", "ends"})
-_RESOLVED = re.compile(r" \[(?:about |the |week of |weekend of )*\d{4}[\d-]*\]")
 _DENIED = re.compile(
     r"(?i)(?:\b(?:not|never|no longer|quit|stopped|g[ai]ven? up|gone off|sold|cancell?ed|ditched|got rid of|left|"
     r"(?:switched|moved|migrated) (?:away )?(?:from|off)|instead of)|n't) "
@@ -32,7 +31,6 @@ _HOLDS = re.compile(r"(?i)\b(?:is|are|am|due|deadline|scheduled|planned|set|book
 _PERSON = re.compile(r"(?i)\b(?:(?P<speaker>i|we|im|ive)|(?P<theirs>my|our)|(?P<other>he|she|his|her|their))\b")
 _OWNER = re.compile(r"\b\w+(?='s [a-z])")
 _STEM = 6
-_SHORT_ANSWER = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,24 +68,10 @@ class Stance:
         return bool(self.cues - _CHANGE)
 
 
-def announces_change(text: str) -> bool:
-    return any(_CUES[cue].search(text) for cue in ("replaces", "updates"))
-
-
-def stance(text: str, said_on: str | None, question: str | None = None) -> Stance:
-    """A short answer takes its topic from the `question`."""
-    text = f"{question.rstrip('?')} {text}" if question and len(text.split()) <= _SHORT_ANSWER else text
-    return _stance(plain(text), said_on)
-
-
-def plain(text: str) -> str:
-    """A claim's words as they were said, without what its dates meant."""
-    return _RESOLVED.sub("", text).replace("’", "'")
-
-
-# A statement is read once for its keywords, and again by each Dream of an import that compares it with another.
+# A statement is compared with many others.
 @lru_cache(maxsize=20_000)
-def _stance(text: str, said_on: str | None) -> Stance:
+def stance(text: str, said_on: str | None) -> Stance:
+    text = text.replace("’", "'")
     values, rest = take_values(text, date.fromisoformat(said_on) if said_on else None)
     things = _CUES["ends"].sub(MARK, rest)
     modifiers = defaultdict(set)

@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 
 from brain_pipeline.dream.embedded.changes import Verdict, is_decisive, judge
-from brain_pipeline.dream.embedded.comparison import likeness
 from brain_pipeline.dream.embedded.entries import Entries, Entry
+from brain_pipeline.dream.embedded.models import Models
 
 # How many entries on either side of one, under each of its keywords, it is compared with.
 _REACH = 25
@@ -19,8 +19,10 @@ _FEW = 4
 
 
 class Succession:
-    def __init__(self, entries: Entries) -> None:
+    def __init__(self, entries: Entries, models: Models, is_filed: Callable[[Entry], bool]) -> None:
         self._entries = entries
+        self._models = models
+        self._is_filed = is_filed
         self._under: dict[str, list[Entry]] = {}
         self._verdicts: dict[tuple[Entry, Entry], Verdict] = {}
 
@@ -63,15 +65,17 @@ class Succession:
         return may and self._verdict(new, old) is Verdict.REPLACES
 
     def _verdict(self, new: Entry, old: Entry) -> Verdict:
+        if old.fact.is_tentative and (new.fact.is_tentative or not self._is_filed(old)):
+            return Verdict.APART
         if (new, old) not in self._verdicts:
-            self._verdicts[new, old] = judge(new.side, old.side)
+            self._verdicts[new, old] = judge(new.side, old.side, self._models, is_tentative=new.fact.is_tentative)
         return self._verdicts[new, old]
 
 
 def _is_alike(one: Entry, other: Entry, keywords: int) -> bool:
-    if (cosine := likeness(one.side, other.side)) is None:
+    if one.vector is None or other.vector is None:
         return keywords > 1 or min(len(one.keywords), len(other.keywords)) <= _FEW
-    return cosine >= _ALIKE - _PER_KEYWORD * keywords
+    return float(one.vector @ other.vector) >= _ALIKE - _PER_KEYWORD * keywords
 
 
 def _share_a_world(one: Entry, other: Entry) -> bool:

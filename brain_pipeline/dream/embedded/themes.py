@@ -1,27 +1,27 @@
-"""The area of life that a statement belongs to, and its theme there."""
+"""The areas of life that can have a page, and the themes in each."""
 
 import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 
-from brain_pipeline.dream.embedded import linear
 from brain_pipeline.dream.embedded.words import DATA, stem, tokens
 from brain_pipeline.models.embeddings import Vectors
 
-# A theme's score is its likeness to the statement's embedding, plus this much for each of its words, up to three.
-_PER_WORD = 0.11
-_WITHOUT_EMBEDDING = 0.21
-# A score at which a theme is possible, one at which it is probable, and one that settles the area.
-_PLAUSIBLE = 0.1
-_TELLING = 0.24
-_SURE = 0.3
-_FEW_WORDS = 4
+# The probabilities at which an area is sure and is possible, and the share of it that a theme needs.
+_SURE = 0.5
+_POSSIBLE = 0.3
+_MAIN_THEME = 0.5
+_LIKELY = 0.02
+# An area that a person always talks of is this many times likelier, beyond once, than one they never do.
+_HABIT = 6
 
 
 @dataclass(frozen=True, slots=True)
 class Theme:
+    # What the training conversations call it.
+    key: str
     name: str
     area: str
     words: tuple[str, ...]
@@ -29,99 +29,64 @@ class Theme:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """None where it is unsure."""
-
-    area: str | None
+    area: str
     theme: str | None
+    odds: float
+
+    @property
+    def is_sure(self) -> bool:
+        return self.odds >= _SURE
 
 
 SOFTWARE = "Software"
-PERSONAL = ("Family", "Friends and relationships", "Pets")
+WORKED_IN = (SOFTWARE, "Business", "Legal matters", "Writing")
+SETTLED_IN = ("Travel", "Home and garden")
 THEMES = {
-    name: Theme(name, area, tuple(word.replace("_", " ") for word in words.split()))
+    name: Theme(key, name, area, tuple(word.replace("_", " ") for word in words.split()))
     for area, themes in tomllib.loads((DATA / "themes.toml").read_text("utf-8")).items()
-    for name, words in themes.items()
+    for key, (name, words) in themes.items()
 }
 # What was learned, where it fits no other area.
 LEARNINGS = "Learnings"
 AREAS = frozenset(theme.area for theme in THEMES.values()) | {LEARNINGS}
 
 
-def choose_themes(
-    texts: Sequence[tuple[str, Vectors | None]], lean: Mapping[str, float], context: float
-) -> list[Choice]:
-    """The area and theme of each of a session's statements.
-
-    `context` is how much the rest of the session counts, and `lean` is added to the scores of some areas.
-    """
-    own = [_scores(text, vector) for text, vector in texts]
-    by_area = [_best_by_area(scores) for scores in own]
-    overall: Counter[str] = Counter()
-    for best in by_area:
-        overall.update({area: score for area, (score, _) in best.items() if score >= _TELLING})
-    chosen = []
-    for (text, _), best in zip(texts, by_area, strict=True):
-        # With no lean to go by, the only area that a statement names is likelier than it scores.
-        named = areas_named(text)
-        leaning = lean or dict.fromkeys(named if len(named) == 1 else (), _PER_WORD)
-        total = {
-            area: score + leaning.get(area, 0.0) + context * max(0.0, overall[area] - score) / max(len(own) - 1, 2)
-            for area, (score, _) in best.items()
-            if score >= _PLAUSIBLE
-        }
-        area = max(total, key=total.__getitem__, default=None)
-        if area is None or total[area] < (_TELLING if not lean and area in named else _SURE):
-            chosen.append(Choice(None, None))
-        else:
-            chosen.append(Choice(area, best[area][1] if best[area][0] >= _TELLING else None))
-    return chosen
+def likely_themes(odds: Vectors) -> dict[str, float]:
+    """The themes worth considering, from the probability of each and last of none."""
+    shares = zip(THEMES, (odds / odds.sum()).tolist(), strict=False)
+    return {name: round(share, 2) for name, share in shares if share >= _LIKELY}
 
 
-def _best_by_area(scores: dict[str, float]) -> dict[str, tuple[float, str]]:
-    return {THEMES[theme].area: (scores[theme], theme) for theme in sorted(scores, key=scores.__getitem__)}
+def choices(likely: Mapping[str, float], habits: Mapping[str, float] | None = None) -> list[Choice]:
+    """The likeliest area first. `habits` is each area's share of all that the person has said."""
+    by_area: dict[str, float] = defaultdict(float)
+    for name, share in likely.items():
+        by_area[THEMES[name].area] += share
+    weighed = {area: share * (1 + _HABIT * (habits or {}).get(area, 0.0)) for area, share in by_area.items()}
+    total = 1 - sum(by_area.values()) + sum(weighed.values())
+    odds = {area: max(share, weighed[area] / total) for area, share in by_area.items()}
+    found = []
+    for area in sorted((area for area in odds if odds[area] >= _POSSIBLE), key=lambda area: -odds[area]):
+        theme = max((name for name in likely if THEMES[name].area == area), key=likely.__getitem__)
+        found.append(Choice(area, theme if likely[theme] >= _MAIN_THEME * by_area[area] else None, odds[area]))
+    return found
 
 
-def _scores(text: str, vector: Vectors | None) -> dict[str, float]:
-    hits = Counter(name for phrase in _phrases(text) for name in _themes_by_phrase().get(phrase, ()))
-    if vector is None:
-        return {name: _WITHOUT_EMBEDDING + _PER_WORD * min(count, 3) for name, count in sorted(hits.items())}
-    centres = linear.load("themes")
-    likeness = zip(centres.labels, centres.scores((), vector).tolist(), strict=True)
-    return {name: like + _PER_WORD * min(hits[name], 3) for name, like in likeness}
-
-
-def theme_words(text: str) -> int:
-    return len(_phrases(text) & _themes_by_phrase().keys())
-
-
-def area_shares(texts: Iterable[str]) -> dict[str, float]:
-    """Each area's share of the theme words in some texts. A few words give small shares."""
-    counts = Counter(area for text in texts for area in _areas_of_words(text))
-    return {area: count / (counts.total() + _FEW_WORDS) for area, count in counts.items()}
-
-
-def _areas_of_words(text: str) -> list[str]:
-    return [THEMES[name].area for phrase in _phrases(text) for name in _themes_by_phrase().get(phrase, ())]
-
-
-def areas_named(text: str) -> set[str]:
-    return set(_areas_of_words(text))
+def theme_words(text: str) -> Counter[int]:
+    """How many words of each theme it has, by the theme's place."""
+    stems = [stem(word) for word in tokens(text)]
+    phrases = {tuple(stems[at : at + size]) for size in (1, 2, 3) for at in range(len(stems))}
+    return Counter(place for phrase in phrases & _themes_by_phrase().keys() for place in _themes_by_phrase()[phrase])
 
 
 def is_theme_word(word: str) -> bool:
     return (stem(word.lower()),) in _themes_by_phrase()
 
 
-@lru_cache(maxsize=512)
-def _phrases(text: str) -> set[tuple[str, ...]]:
-    stems = [stem(word) for word in tokens(text)]
-    return {tuple(stems[at : at + size]) for size in (1, 2, 3) for at in range(len(stems))}
-
-
 @cache
-def _themes_by_phrase() -> dict[tuple[str, ...], set[str]]:
+def _themes_by_phrase() -> dict[tuple[str, ...], set[int]]:
     themes = defaultdict(set)
-    for theme in THEMES.values():
+    for place, theme in enumerate(THEMES.values()):
         for phrase in theme.words:
-            themes[tuple(map(stem, tokens(phrase)))].add(theme.name)
+            themes[tuple(map(stem, tokens(phrase)))].add(place)
     return dict(themes)

@@ -23,6 +23,7 @@ def overlooked(session: Session, selected: Sequence[Fact], noted: Sequence[Fact]
         said = telling_words(fact.quote)
         if (
             fact.role == "user"
+            and not fact.is_tentative
             and fact.topic != _UNJUDGED
             and 3 * len(said & covered.get(fact.turn, set())) < len(said)
         ):

@@ -2,22 +2,19 @@ from itertools import permutations
 
 import pytest
 
-from brain_pipeline.dream.embedded.changes import Verdict, judge
-from brain_pipeline.dream.embedded.comparison import Side
+from brain_pipeline.dream.embedded.changes import Side, Verdict, judge
 from brain_pipeline.dream.embedded.editor import EmbeddedEditor
+from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.models.embeddings import DEFAULT_MODEL, Embedder, load_embedder
 from brain_pipeline.wiki.published import Published
 from tests.support import dream, session
 
 
 @pytest.fixture(params=["with the embedding model", "on words alone"])
-def replaces(request):
+def replaces(request, home):
     embedder = load_embedder(DEFAULT_MODEL, download=True) if request.param == "with the embedding model" else None
-
-    def side(text, day):
-        return Side(text, day, embedder.embed([text])[0] if embedder else None)
-
-    return lambda old, new: judge(side(new, "2026-02-10"), side(old, "2026-01-12")) is Verdict.REPLACES
+    models = Models(embedder, home.cache)
+    return lambda old, new: judge(Side(new, "2026-02-10"), Side(old, "2026-01-12"), models) is Verdict.REPLACES
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ def editor(request, user, monkeypatch):
 
 
 def read(editor, *texts, **fields):
-    return [fact.text for fact in editor.extract([session("s1", *texts, **fields)])]
+    return [fact.text for fact in editor.extract([session("s1", *texts, **fields)]) if not fact.is_tentative]
 
 
 @pytest.mark.parametrize(
@@ -54,9 +54,13 @@ def test_only_a_person_states_their_facts(editor, role):
     assert read(editor, "hi", (role, "I live in Ghent and I always want answers in Dutch."), project="/src/a") == []
 
 
-def test_an_assistants_report_counts_only_where_it_did_the_work(editor):
-    turns = ["fix it", ("assistant", "I added a unique index on `orders.number`, and the duplicate tests now pass.")]
-    assert [fact.role for fact in editor.extract([session("s1", *turns, project="/src/shop")])] == ["assistant"]
+def test_an_assistants_report_counts_only_where_it_did_the_work(user):
+    editor = EmbeddedEditor(user)
+    report = "I added a unique index on `orders.number`, so two checkouts can no longer get the same order number."
+    turns = ["Orders are getting duplicate numbers, fix it", ("assistant", report)]
+    assert [
+        fact.role for fact in editor.extract([session("s1", *turns, project="/src/shop")]) if not fact.is_tentative
+    ] == ["assistant"]
     assert read(editor, *turns) == []
 
 

@@ -1,0 +1,1 @@
+"""Fits the embedded editor's networks to the model-written examples in this folder. Nothing here is installed."""
