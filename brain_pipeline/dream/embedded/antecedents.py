@@ -21,10 +21,10 @@ _LONGEST_TURN = 1000
 def lacks_person(text: str) -> bool:
     """It has a "he" or "her" with nobody before it who could be meant."""
     pronoun = _HE_OR_SHE.search(text)
-    return bool(pronoun and not _mentions_someone(text[: pronoun.start()]))
+    return bool(pronoun and not mentions_someone(text[: pronoun.start()]))
 
 
-def _mentions_someone(text: str) -> bool:
+def mentions_someone(text: str) -> bool:
     return bool(_SOMEONE.search(text) or any(capitalised(text)))
 
 

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from brain_pipeline.dream.embedded.reference import is_about_listener, is_tentative
 from brain_pipeline.dream.embedded.selection import Passage
 
 # No probability reaches it.
 _NEVER = 2.0
+_DOUBTFUL = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +35,13 @@ class Bars:
 
     def standing(self, passage: Passage, clear: float) -> float:
         """How well it would head a claim, where `clear` is the probability that it would be understood."""
-        return (passage.weight + self.detail * (passage.worth - passage.weight)) * clear
+        doubt = _DOUBTFUL if passage.unit.turn.speaker and _is_for_the_other(passage.text) else 1.0
+        return (passage.weight + self.detail * (passage.worth - passage.weight)) * clear * doubt
+
+
+def _is_for_the_other(text: str) -> bool:
+    """Between friends, a maybe or a word about the listener is mostly politeness."""
+    return is_about_listener(text) or is_tentative(text)
 
 
 # Friends tell one story over many turns.
@@ -57,7 +65,7 @@ TO_ASSISTANT = Bars(
     detail=0.5,
     follows=0.5,
     slight=_NEVER,
-    tentative=0.1,
+    tentative=0.05,
     merged=_NEVER,
     linked=0.65,
     loosely=_NEVER,

@@ -36,7 +36,7 @@ _BOUNDARY = re.compile(
 _JOINER = re.compile(r"(?:(?:and|but|so(?! far| much| many)|or|then|also|like|maybe),? )*", re.IGNORECASE)
 _ASKS = re.compile(
     rf"{_QUESTION}|you know\W*$|right\?"
-    r"|(?:does|is|are|should|would|could) (?-i:[A-Z][a-z]+) "
+    r"|(?:does|is|are|should|would|could) (?-i:[A-Z][a-z][\w-]*) "
     r"|.*(?:\bis|\bare|'s) (?:exactly|just) what (?:i|we) (?:need|wanted|w\w+ (?:looking|hoping))"
     r"|i (?:also )?need an? (?:\w+ )?(?:sentence|letter|message|list|template|script)\b"
     r"|here(?:'s| is| are) (?:what|how|(?:\w+ ){1,3}(?:code|example|snippet|implementation|point|function))"

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from brain_pipeline.dream.embedded.antecedents import lacks_person, person_meant
 from brain_pipeline.dream.embedded.clauses import caption, is_question
-from brain_pipeline.dream.embedded.reference import is_elliptical, is_fragment, points_back
+from brain_pipeline.dream.embedded.reference import dangles, is_elliptical, is_fragment, points_back
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage
 from brain_pipeline.dream.embedded.words import specifics
 from brain_pipeline.models.embeddings import Embedder
@@ -48,14 +48,13 @@ def explained(
     if odds >= _NEEDLESS:
         return footing.alone + odds, best
     # "The cut-over is on 10 May" may lack something, but is too much to lose where nothing could explain it.
-    points = (
-        points_back(passage.text)
-        or is_fragment(passage.text)
-        or is_elliptical(passage.text)
-        or lacks_person(passage.text)
-    )
-    benefit = 0.0 if points else _BENEFIT_OF_DOUBT[bool(passage.unit.turn.speaker)] * min(passage.weight, 1)
-    return footing.alone ** (1 - benefit), [passage]
+    benefit = 0.0 if points_away(passage.text) else _BENEFIT_OF_DOUBT[bool(passage.unit.turn.speaker)]
+    return footing.alone ** (1 - benefit * min(passage.weight, 1)), [passage]
+
+
+def points_away(text: str) -> bool:
+    """Whether its wording shows that it needs something else."""
+    return any(sign(text) for sign in (points_back, dangles, is_fragment, is_elliptical, lacks_person))
 
 
 def antecedent(passage: Passage, among: Sequence[Passage]) -> Passage | None:
@@ -110,7 +109,7 @@ def _earlier_in_turn(passage: Passage, among: Sequence[Passage]) -> list[Passage
 def _names_something(passage: Passage) -> bool:
     """A statement can, and so can a question put to an assistant. "Thanks, Mel!" cannot."""
     if passage.unit.is_statement:
-        return bool(specifics(passage.text))
+        return bool(specifics(passage.text)) and " " in passage.text
     return is_question(_sentence(passage)) and not passage.unit.turn.speaker and len(specifics(passage.text)) > 1
 
 

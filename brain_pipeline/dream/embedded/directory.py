@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from brain_pipeline.dream.editor import Subject
-from brain_pipeline.dream.embedded.extraction import KEYWORD
+from brain_pipeline.dream.embedded.keywords import KEYWORD
 from brain_pipeline.dream.embedded.names import UNSURE
 from brain_pipeline.dream.embedded.subjects import AKA, OWNER
 from brain_pipeline.dream.embedded.themes import AREAS

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import cast
 
 from brain_pipeline.dream.editor import Fact, FactSource
-from brain_pipeline.dream.embedded.changes import Side, unpacked
-from brain_pipeline.dream.embedded.extraction import KEYWORD
+from brain_pipeline.dream.embedded.changes import Side
+from brain_pipeline.dream.embedded.keywords import KEYWORD, unpacked
 from brain_pipeline.dream.embedded.themes import AREAS, LEARNINGS, THEMES, Choice, choices
 from brain_pipeline.models.embeddings import Vectors
 from brain_pipeline.sessions.uri import turn_uri
@@ -43,6 +43,8 @@ class Entry:
             self.choices.append(Choice(LEARNINGS, None, 1.0))
         self.area = next((each.area for each in self.choices if each.is_sure), None)
         self.theme = self.choices[0].theme if self.choices else None
+        # Only a tentative entry has it.
+        self.worth = cast(float | None, details.get("worth"))
         self.asides = cast(list[str], details.get("asides", []))
         self.directory = str(details.get("directory", "")) or None
         # It says who the speaker is.

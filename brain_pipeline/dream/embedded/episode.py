@@ -30,6 +30,11 @@ class Episode:
         return " ".join(passage.text for passage in self.passages)
 
     @property
+    def opening(self) -> str:
+        """What it is about is named in the turn that begins it."""
+        return " ".join(each.text for each in self.passages if each.unit.place == self.lead.unit.place)
+
+    @property
     def themes(self) -> Vectors:
         odds: Vectors = np.mean([each.themes for each in (self.core, *self.passages)], axis=0)
         return odds

@@ -8,11 +8,11 @@ from itertools import pairwise
 
 from brain_pipeline.dream.editor import Fact, Subject
 from brain_pipeline.dream.embedded.attributes import says_who
-from brain_pipeline.dream.embedded.changes import keywords, packed
+from brain_pipeline.dream.embedded.context import points_away
 from brain_pipeline.dream.embedded.episode import Episode
-from brain_pipeline.dream.embedded.names import UNSURE
+from brain_pipeline.dream.embedded.keywords import KEYWORD, keywords, packed
 from brain_pipeline.dream.embedded.reader import KINDS
-from brain_pipeline.dream.embedded.reference import dangles, is_own
+from brain_pipeline.dream.embedded.reference import is_own
 from brain_pipeline.dream.embedded.selection import Passage
 from brain_pipeline.dream.embedded.subjects import Reading, subjects_of
 from brain_pipeline.models.embeddings import Embedder
@@ -20,14 +20,10 @@ from brain_pipeline.sessions.dates import find_dates
 from brain_pipeline.sessions.model import Session
 from brain_pipeline.wiki.markup import one_line
 
-# The kind of a subject that is only a word, under which statements that may contradict each other are found.
-KEYWORD = "keyword"
-
 _SELF_DESCRIPTION = re.compile(
     r"I(?:['’]m| am) (?:an?|\w+ing (?:as|at|for))\b|I(?:['’]ve| have) (?:always been|been an?) |I (?:work|teach)\b"
 )
 _LONGEST_DESCRIPTION = 30
-_WORKS = ("project", "organisation", UNSURE)
 
 
 def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder | None) -> Iterator[Fact]:
@@ -38,7 +34,7 @@ def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder |
         return f"{session.said_at(turn) or ''} {session.id} {places[turn.id]:06} {passage.unit.span[0]:08}"
 
     firm = subjects_of(session, [each for each in episodes if not each.is_tentative], embedder)
-    read = [(part, about) for whole, about in firm for part in _parts(whole, about)]
+    read = [(part, about) for whole, about in firm for part in _parts(whole)]
     read += [(Reading(each, [], [], {}), []) for each in episodes if each.is_tentative]
     for reading, about in read:
         lead, core = reading.episode.lead, reading.episode.core
@@ -48,6 +44,7 @@ def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder |
             "label": core.label,
             "themes": reading.themes,
             "lesson": reading.is_lesson,
+            "worth": reading.episode.is_tentative and round(core.worth, 2),
             "asides": reading.asides,
             "standing": _is_standing(reading),
             "directory": session.project,
@@ -63,16 +60,21 @@ def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder |
             yield replace(fact, is_tentative=True) if reading.episode.is_tentative else fact
 
 
-def _parts(reading: Reading, about: list[Subject]) -> list[Reading]:
-    """A figure given later about a project gets a claim of its own on that page, so that it can change alone."""
+def _parts(reading: Reading) -> list[Reading]:
+    """What later turns add on a named piece of work gets claims of its own on that page, so that each can change."""
     lead, *rest = reading.episode.passages
-    kinds = {subject.kind for subject in about if subject.name not in reading.asides}
-    is_of_project = not lead.unit.turn.speaker and kinds.intersection(_WORKS) and "person" not in kinds
-    later = (each for each in rest if is_of_project and each.unit.place != lead.unit.place)
-    whole = (each for each in later if (each.answers or is_own(each.text)) and not dangles(each.text))
-    figures = [each for each in whole if any(map(str.isdigit, each.text))]
-    parts = [[lead, *(each for each in rest if each not in figures)], *([each] for each in figures)]
-    return [replace(reading, episode=Episode(part)) for part in parts] if figures else [reading]
+    opening = reading.episode.opening
+    named = {name.kind for name in reading.names if name.text in opening and " " in name.text}
+    if lead.unit.turn.speaker or "person" in named or not (reading.undertakings or named - {"place"}):
+        return [reading]
+    parts = [[lead]]
+    for passage in rest:
+        is_next_turn = passage.unit.place != parts[-1][-1].unit.place
+        said = passage.answers.unit.text if passage.answers else passage.text
+        if is_next_turn and (passage.answers or is_own(said)) and not points_away(said):
+            parts.append([])
+        parts[-1].append(passage)
+    return [replace(reading, episode=Episode(part)) for part in parts]
 
 
 def _is_standing(reading: Reading) -> bool:

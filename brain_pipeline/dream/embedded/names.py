@@ -184,7 +184,7 @@ def _odds(name: str, embedder: Embedder | None) -> dict[str, float]:
 def find_undertakings(text: str) -> Iterator[tuple[str, bool]]:
     """Such as "budget tracker" or "thesis", and whether the speaker calls it their own."""
     for match in _UNDERTAKING.finditer(text):
-        before = match[2].split()
+        before = match[2].removeprefix("own ").split()
         if any(word.lower() in listed("function") or word.lower() in ROLES for word in before):
             continue
         head = " ".join(_SAME_WORK.get(word, word) for word in text[match.end(2) : match.end()].lower().split())

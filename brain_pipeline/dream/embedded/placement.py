@@ -23,7 +23,7 @@ _EARNS = {"person": (2, 1), "project": (3, 2), "organisation": (2, 2), "concept"
 # The entries that an area needs, each counted by its odds of being of that area, and a long one for more.
 _AREA_EARNS, _LONG = 2.0, 1.3
 # The main project of an area has this share of the mentions of projects there, in this share of its sessions.
-_MAIN, _OFTEN = 0.7, 0.15
+_MAIN, _OFTEN = 0.65, 0.12
 _NOTES = "Notes"
 _SECTIONS = {
     "relation": "People",
@@ -67,7 +67,7 @@ class Placement:
         self._has_page = has_page
         self._entries = entries
         self._directory = Directory(entries.subjects)
-        self._works: dict[tuple[str, str | None], Shelf | None] = {}
+        self._works: dict[str, Shelf | None] = {}
         self._earned: dict[Entity | Shelf, bool] = {}
 
     def profile(self, entry: Entry) -> Shelf:
@@ -85,7 +85,7 @@ class Placement:
         shelf = self._fixed(entry) or self._named(entry)
         for choice in entry.choices if shelf is None else []:
             area = self._area(entry, choice.area)
-            if shelf := self._main_work(choice.area, entry):
+            if not entry.fact.speaker and (shelf := self._main_work(choice.area)):
                 break
             if self._area_is_earned(area, choice.area):
                 return area, choice.theme or _NOTES
@@ -129,8 +129,8 @@ class Placement:
             # Tools and places are mostly how and where something was done, and not what a statement is about.
             is_means = entity.kind == "concept" and entry.area == SOFTWARE
             is_setting = entity.kind == "place" and entry.area not in (None, LEARNINGS, *SETTLED_IN)
-            named = [any(wording in text for wording in entity.wordings) for text in (entry.text, without_asides)]
-            is_aside = entity.kind != "project" and named == [True, False]
+            is_named = any(wording in without_asides for wording in entity.wordings)
+            is_aside = entity.kind != "project" and not is_named and set(entity.wordings) & set(entry.asides)
             if not is_means and not is_setting and not is_aside:
                 yield entity
 
@@ -176,21 +176,16 @@ class Placement:
             if self._area(entry, area) == shelf and not self._fixed(entry) and not self._named(entry):
                 yield entry
 
-    def _main_work(self, area: str, like: Entry) -> Shelf | None:
-        """The one project that a person keeps naming in an area of work. All they say there is about it."""
-        key = area, like.fact.speaker
-        if key not in self._works:
-            own = (
-                [each for each in self._entries.about(area) if each.fact.speaker == key[1]] if area in WORKED_IN else []
-            )
-            named = [
-                (work, each.fact.session) for each in own for work in self.entities(each) if work.kind == "project"
-            ]
+    def _main_work(self, area: str) -> Shelf | None:
+        """The one project that an assistant keeps being told of in an area of work. All said there is about it."""
+        if area not in self._works:
+            own = [each for each in self._entries.about(area) if not each.fact.speaker] if area in WORKED_IN else []
+            named = [(work, each) for each in own for work in self.entities(each) if work.kind == "project"]
             work, count = max(Counter(work for work, _ in named).items(), key=itemgetter(1), default=(None, 0))
-            sessions = len({session for each, session in named if each is work})
+            sessions = len({each.fact.session for its, each in named if its is work})
             is_main = count >= _MAIN * len(named) and sessions >= _OFTEN * len({each.fact.session for each in own})
-            self._works[key] = shelf_of(work) if work and is_main and self._is_earned(work) else None
-        return self._works[key]
+            self._works[area] = shelf_of(work) if work and is_main and self._is_earned(work) else None
+        return self._works[area]
 
 
 def _titled(profile: Shelf, title: str) -> str:

@@ -68,7 +68,7 @@ def read(stretch: Stretch, models: Models) -> Verdicts:
     grades, kinds, footings, themes, links = _network().run(None, arrays)
     for at, each in enumerate(stretch.units):
         if each.is_statement and grades[at, 0] < _HOPELESS and (tuned := models.tuned("statements")):
-            grade, kind, alone, _ = np.split(tuned.scores(prompt(stretch, each)), np.cumsum(SECOND_OPINION))
+            grade, kind, alone = np.split(tuned.scores(prompt(stretch, each)), np.cumsum(SECOND_OPINION)[:-1])
             grades[at], kinds[at] = blended(grades[at], grade), blended(kinds[at], kind)
             needs = footings[at, 1:].sum(keepdims=True)
             stands, leans = blended(np.concatenate([footings[at, :1], needs]), alone)

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.dream.embedded.names import Name, gives_name
 from brain_pipeline.dream.embedded.reader import KINDS, Footing, read
-from brain_pipeline.dream.embedded.reference import is_anchored, is_elliptical, is_particular, leans, muses, points_back
+from brain_pipeline.dream.embedded.reference import (
+    dangles,
+    is_anchored,
+    is_elliptical,
+    is_particular,
+    leans,
+    muses,
+    points_back,
+)
 from brain_pipeline.dream.embedded.units import Stretch, Unit
 from brain_pipeline.dream.embedded.words import is_foreign, specifics
 from brain_pipeline.models.embeddings import Vectors
@@ -16,7 +24,7 @@ FOREIGN = "foreign"
 
 _SHORTEST_FOREIGN_BYTES = 20
 # What is left of the probability of standing alone.
-_POINTS_NOWHERE, _LEANS_ON_NOTHING = 0.3, 0.5
+_POINTS_NOWHERE, _LEANS_ON_NOTHING = 0.3, 0.55
 _MUSING = 0.55
 _SURELY_REPORTED = 0.75
 _NEAR_CHARACTERS = 300
@@ -81,7 +89,7 @@ def _checked(footing: Footing, unit: Unit) -> Footing:
     has_antecedent = bool(specifics(unit.turn.text[max(0, unit.span[0] - _NEAR_CHARACTERS) : unit.span[0]]))
     if points_back(text) or is_elliptical(text) or (has_antecedent and gives_name(text)):
         alone = footing.alone**2 * (_POINTS_NOWHERE if has_antecedent else 1)
-    elif has_antecedent and not unit.turn.speaker and leans(text) and not is_anchored(text):
+    elif dangles(text) or (has_antecedent and not unit.turn.speaker and leans(text) and not is_anchored(text)):
         alone = footing.alone * _LEANS_ON_NOTHING
     else:
         return footing

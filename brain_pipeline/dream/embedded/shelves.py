@@ -3,7 +3,6 @@
 from brain_pipeline.dream.embedded.describing import describe, summary_of
 from brain_pipeline.dream.embedded.placement import ABOUT, Shelf
 from brain_pipeline.dream.embedded.subjects import OWNER
-from brain_pipeline.dream.embedded.themes import AREAS
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.page import Page
@@ -128,6 +127,4 @@ def _lead_with_about(page: Page) -> None:
 
 
 def part_title(page: Page, theme: str) -> str:
-    """ "Ann: Sport" gives "Ann: Running", and "Thesis" gives "Thesis: Research"."""
-    whole = page.title.partition(": ")[0] if page.title.rpartition(": ")[2] in AREAS else page.title
-    return f"{whole}: {theme}"
+    return f"{page.title}: {theme}"

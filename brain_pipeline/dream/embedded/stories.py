@@ -8,12 +8,13 @@ from dataclasses import replace
 from itertools import groupby
 
 from brain_pipeline.dream.embedded import context
+from brain_pipeline.dream.embedded.antecedents import lacks_person, mentions_someone
 from brain_pipeline.dream.embedded.attributes import says_who
 from brain_pipeline.dream.embedded.bars import BETWEEN_PEOPLE, TO_ASSISTANT, Bars
 from brain_pipeline.dream.embedded.episode import Episode
 from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.dream.embedded.names import capitalised, gives_name
-from brain_pipeline.dream.embedded.reference import muses
+from brain_pipeline.dream.embedded.reference import muses, sets_up
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage, passages
 from brain_pipeline.dream.embedded.units import stretches
 from brain_pipeline.dream.embedded.words import specifics
@@ -70,10 +71,10 @@ class _Telling:
             if bars.standing(passage, passage.footing.alone) >= bars.headline:
                 self._add(None if _has_own_page(passage) else self._closest(passage, bars.merged), [passage])
         for passage in self._left():
-            if self._is_own_answer(passage) or not self._joins(passage, bars.linked):
-                clear, explained = context.explained(passage, self._read, self._told, self._embedder)
-                if bars.standing(passage, clear) >= bars.minor:
-                    self._add(None, explained)
+            clear, explained = context.explained(passage, self._read, self._told, self._embedder)
+            could_head = bars.standing(passage, clear) >= bars.minor
+            if ((could_head and self._is_own_fact(passage)) or not self._joins(passage, bars.linked)) and could_head:
+                self._add(None, explained)
         for passage in self._left():
             self._joins(passage, bars.loosely, anywhere=True)
         for passage in self._best_of_other_turns():
@@ -88,7 +89,7 @@ class _Telling:
         """A new value that was left out would leave the old one standing."""
         if passage.worth < self._bars.tentative or passage.at in self._told or passage.unit.turn.role != "user":
             return False
-        return len(passage.text.split()) <= _LONGEST_TENTATIVE and not muses(passage.text)
+        return len(passage.text.split()) <= _LONGEST_TENTATIVE and not (muses(passage.text) or sets_up(passage.text))
 
     def _left(self) -> Iterator[Passage]:
         return (each for each in self._read if each.worth >= self._bars.follows and each.at not in self._told)
@@ -106,11 +107,12 @@ class _Telling:
             self._add(episode, self._answering(passage) or [passage])
         return bool(episode)
 
-    def _is_own_answer(self, passage: Passage) -> bool:
-        """An assistant's question that names its subject makes the answer a fact by itself."""
-        answering = self._answering(passage) if not passage.unit.turn.speaker else []
-        asked = answering[0].answers if answering else None
-        return bool(asked and any(capitalised(asked.unit.text)))
+    def _is_own_fact(self, passage: Passage) -> bool:
+        """To an assistant, what names its own subject, or answers a question that does, need not join another claim."""
+        [said] = self._answering(passage) or [passage]
+        text = said.answers.unit.text if said.answers else said.text
+        is_named = any(capitalised(text)) and not gives_name(text)
+        return not passage.unit.turn.speaker and is_named and not context.points_away(text)
 
     def _answering(self, passage: Passage) -> list[Passage]:
         return context.with_question(passage, self._read) if passage.footing.other_side >= self._bars.answers else []
@@ -138,6 +140,8 @@ class _Telling:
         parts = [*episode.passages, passage]
         sizes = [len(each.text.split()) for each in parts]
         kept = sum(size * each.worth for size, each in zip(sizes, parts, strict=True))
+        if lacks_person(passage.text) and not (passage.unit.turn.speaker or mentions_someone(episode.text)):
+            return False
         return sum(sizes) <= _MOST_WORDS and kept >= self._bars.substance * sum(sizes)
 
     def _affinity(self, episode: Episode, passage: Passage) -> float:

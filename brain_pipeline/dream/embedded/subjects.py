@@ -64,7 +64,7 @@ class Reading:
         """What it names only in passing: towards its end, after its first turn or after another person."""
         text, people = self.episode.text, [name.text for name in self.names if name.kind == "person"]
         is_long = len(text) > _SHORT and self.episode.core.label != "relation"
-        end = min(_LATE * len(text) if is_long else len(text), len(_opening(self.episode)))
+        end = min(_LATE * len(text) if is_long else len(text), len(self.episode.opening))
         late = (name.text for name in self.names if text.find(name.text) > end)
         return list(dict.fromkeys([*people[1:], *late]))
 
@@ -87,10 +87,9 @@ def project_name(directory: str) -> str:
 
 
 def _read(episodes: Sequence[Episode], embedder: Embedder | None) -> list[Reading]:
-    texts = ["" if episode.lead.label == FOREIGN else _opening(episode) for episode in episodes]
+    texts = ["" if episode.lead.label == FOREIGN else episode.opening for episode in episodes]
     works = [
-        list(find_undertakings(text))
-        or [work for each in episode.context[:_NEARBY] for work in find_undertakings(each)]
+        list(find_undertakings(text)) or [work for each in _asked_about(episode) for work in find_undertakings(each)]
         for episode, text in zip(episodes, texts, strict=True)
     ]
     owned = {work.split()[-1] for found in works for work, is_own in found if is_own}
@@ -98,11 +97,16 @@ def _read(episodes: Sequence[Episode], embedder: Embedder | None) -> list[Readin
         Reading(
             episode,
             _names(episode, embedder) if text else find_foreign_names(episode.text),
-            [work for work, _ in found if text and work.split()[-1] in owned],
+            [work for work, _ in found if text and (" " in work or work in owned)],
             likely_themes(episode.themes) if text else {},
         )
         for episode, text, found in zip(episodes, texts, works, strict=True)
     ]
+
+
+def _asked_about(episode: Episode) -> list[str]:
+    """A request to an assistant names the work that the statements beside it are about."""
+    return [] if episode.lead.unit.turn.speaker else episode.context[:_NEARBY]
 
 
 def _names(episode: Episode, embedder: Embedder | None) -> list[Name]:
@@ -111,11 +115,6 @@ def _names(episode: Episode, embedder: Embedder | None) -> list[Name]:
     # Two speakers' "Dad" is two people.
     names = names if lead.unit.turn.speaker else with_relatives(text, names)
     return [lead.about, *names] if lead.about and lead.about.kind else names
-
-
-def _opening(episode: Episode) -> str:
-    """What an episode is about is named in the turn that begins it."""
-    return " ".join(each.text for each in episode.passages if each.unit.place == episode.lead.unit.place)
 
 
 def _subjects(

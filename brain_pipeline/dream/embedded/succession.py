@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 
-from brain_pipeline.dream.embedded.changes import Verdict, is_decisive, judge
+from brain_pipeline.dream.embedded.changes import Verdict, judge
 from brain_pipeline.dream.embedded.entries import Entries, Entry
+from brain_pipeline.dream.embedded.keywords import is_decisive
 from brain_pipeline.dream.embedded.models import Models
 
 # How many entries on either side of one, under each of its keywords, it is compared with.
@@ -68,7 +69,7 @@ class Succession:
         if old.fact.is_tentative and (new.fact.is_tentative or not self._is_filed(old)):
             return Verdict.APART
         if (new, old) not in self._verdicts:
-            self._verdicts[new, old] = judge(new.side, old.side, self._models, is_tentative=new.fact.is_tentative)
+            self._verdicts[new, old] = judge(new.side, old.side, self._models, new.worth)
         return self._verdicts[new, old]
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from brain_pipeline.dream.editor import Fact, Summary
 from brain_pipeline.dream.embedded.clauses import without_attachments
-from brain_pipeline.dream.embedded.extraction import KEYWORD
+from brain_pipeline.dream.embedded.keywords import KEYWORD
 from brain_pipeline.dream.embedded.subjects import AKA
 from brain_pipeline.dream.embedded.words import is_foreign, shortened, specifics
 from brain_pipeline.sessions.model import Session, Turn

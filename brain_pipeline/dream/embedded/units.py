@@ -1,5 +1,6 @@
 """A session as the reader meets it: its statements, among the questions and greetings that give them context."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from brain_pipeline.sessions.sentences import Span, sentence_spans
 _REPORT_SENTENCES = 6
 _LONGEST_REPORT = 400
 _CLOSING_CHARACTERS = 400
+_OFFERS = re.compile(r"(?i)\b(?:I (?:could|would|can)|I'll|let me|if you)\b")
 # A long session is read in stretches of about this many units, since every two in a stretch are compared.
 _STRETCH = 250
 
@@ -77,7 +79,7 @@ def _reports(turn: Turn, place: int) -> Iterator[Unit]:
     for number, span in enumerate(sentence_spans(turn.text, code=False)[:_REPORT_SENTENCES]):
         text = turn.text[slice(*span)]
         is_sentence = text.endswith((".", "!")) and "|" not in text and len(text) <= _LONGEST_REPORT
-        if is_sentence and specifics(text) and not is_foreign(text):
+        if is_sentence and specifics(text) and not is_foreign(text) and not _OFFERS.search(text):
             yield Unit(turn, place, number, span, span, True)
 
 
