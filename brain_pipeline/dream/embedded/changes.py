@@ -14,6 +14,7 @@ from brain_pipeline.dream.embedded.comparison import compare, loses_little
 from brain_pipeline.dream.embedded.models import Models, blended
 from brain_pipeline.dream.embedded.stance import stance
 from brain_pipeline.dream.embedded.words import stem, terms, tokens
+from brain_pipeline.models.embeddings import Vectors
 
 # How a later statement can stand to an earlier one.
 OUTCOMES = ("change", "partial change", "look-alike", "repeat", "another fact")
@@ -30,8 +31,8 @@ _PLAIN_SIGNS = {
     "<only the value differs, stated>",
 }
 _SUPPORT = 0.35
-# The table's probability of a change below which the tuned model is not asked.
-_WORTH_ASKING = 0.02
+# The tuned model is asked only where the table gives this share of the probability that is wanted.
+_WORTH_ASKING = 0.3
 # The tuned model is apt to miss a change that is put in other words, so this much of the table's odds always count.
 _TABLE_ALONE = 0.7
 # The probability of a change, whole or in part, at which two statements are put together, and together across pages.
@@ -41,6 +42,7 @@ _TENTATIVE, _TERSE = 0.45, 13
 # The probability that all of the earlier is out of date at which it is retired, and that with one of these differences.
 _SURE, _SURE_WITH_VALUE = 0.975, 0.88
 _OTHER_VALUES = {"<another value, announced>", "<another value, stated>", "<another name, announced>"}
+_MAY_REPLACE = {_ANNOUNCED, *_PLAIN_SIGNS, *_OTHER_VALUES, "<announced>"}
 _WORD = re.compile(r"\w+(?:[.,:/]\d+)*")
 
 
@@ -56,26 +58,53 @@ class Verdict(IntEnum):
     # The later may be a change to the earlier, or probably is, so a reader should meet it first.
     NEAR = 1
     RIVAL = 2
-    REPLACES = 3
 
 
-def judge(new: Side, old: Side, models: Models, worth: float | None = None) -> Verdict:
-    """A tentative statement comes with its `worth`. The lower that is, the surer the change must be for it to count."""
-    found, are_brief = features(new, old), is_brief(new.text) and is_brief(old.text)
-    if not (are_brief or found & _DIFFERENCES) or (worth is not None and len(old.text.split()) > _TERSE):
-        return Verdict.APART
-    odds = linear.softmax(linear.load("changes").scores(found, None))
-    rough, is_whole = odds[:2].sum(), loses_little(stance(*new), stance(*old))
-    if is_whole and (_ANNOUNCED in found or (found & _PLAIN_SIGNS and rough >= _SUPPORT)):
-        return Verdict.REPLACES if worth is None else Verdict.RIVAL
-    if rough >= _WORTH_ASKING and (tuned := models.tuned("changes")):
-        odds = blended(odds, tuned.scores(*marked(old.text, new.text)))
-    possible = max(odds[:2].sum(), rough * _TABLE_ALONE * are_brief)
-    if worth is not None:
-        return Verdict.RIVAL if possible >= _NEAR + _TENTATIVE * (1 - worth) else Verdict.APART
-    if odds[0] >= (_SURE_WITH_VALUE if is_whole and found & _OTHER_VALUES else _SURE):
-        return Verdict.REPLACES
-    return Verdict.RIVAL if odds[:2].sum() >= _RIVAL else Verdict.NEAR if possible >= _NEAR else Verdict.APART
+def replaces(new: Side, old: Side, models: Models) -> bool:
+    """Whether the earlier can be retired. This is asked of many pairs, so the cheap reasons against come first."""
+    after, before = stance(*new), stance(*old)
+    if not loses_little(after, before) or not (found := _differences(new, old)) & _MAY_REPLACE:
+        return False
+    if _ANNOUNCED in found:
+        return True
+    odds = _rough(new, old)
+    if found & _PLAIN_SIGNS and odds[:2].sum() >= _SUPPORT:
+        return True
+    sure = _SURE_WITH_VALUE if found & _OTHER_VALUES else _SURE
+    return bool(odds[0] >= _WORTH_ASKING * sure and _refined(odds, new, old, models)[0] >= sure)
+
+
+def rivalry(new: Side, old: Side, models: Models) -> Verdict:
+    likely, possible = _odds_of_change(new, old, models, _NEAR)
+    return Verdict.RIVAL if likely >= _RIVAL else Verdict.NEAR if possible >= _NEAR else Verdict.APART
+
+
+def confirms(new: Side, old: Side, models: Models, worth: float) -> bool:
+    """Whether a tentative statement changes a claim. The lower its worth, the surer that must be."""
+    least = _NEAR + _TENTATIVE * (1 - worth)
+    return len(old.text.split()) <= _TERSE and _odds_of_change(new, old, models, least)[1] >= least
+
+
+def _odds_of_change(new: Side, old: Side, models: Models, wanted: float) -> tuple[float, float]:
+    """The likeliest odds, whole or in part, and the highest that are plausible."""
+    found, are_brief = _differences(new, old), is_brief(new.text) and is_brief(old.text)
+    if _ANNOUNCED in found:
+        return 1.0, 1.0
+    if not (are_brief or found & _DIFFERENCES):
+        return 0.0, 0.0
+    rough = _rough(new, old)
+    odds = _refined(rough, new, old, models) if rough[:2].sum() >= _WORTH_ASKING * wanted else rough
+    return float(odds[:2].sum()), float(max(odds[:2].sum(), rough[:2].sum() * _TABLE_ALONE * are_brief))
+
+
+def _rough(new: Side, old: Side) -> Vectors:
+    """The probability of each of `OUTCOMES` by the table."""
+    return linear.softmax(linear.load("changes").scores(features(new, old), None))
+
+
+def _refined(rough: Vectors, new: Side, old: Side, models: Models) -> Vectors:
+    tuned = models.tuned("changes")
+    return blended(rough, tuned.scores(*marked(old.text, new.text))) if tuned else rough
 
 
 def is_brief(text: str) -> bool:
@@ -93,8 +122,12 @@ def marked(old: str, new: str) -> tuple[str, str]:
 
 
 def features(new: Side, old: Side) -> set[str]:
-    differences = (f"<{name}>" for name in compare(stance(*new), stance(*old)))
-    return {"<bias>", *differences, *_wording("later", new.text), *_wording("earlier", old.text)}
+    return {"<bias>", *_differences(new, old), *_wording("later", new.text), *_wording("earlier", old.text)}
+
+
+@lru_cache(maxsize=8)
+def _differences(new: Side, old: Side) -> frozenset[str]:
+    return frozenset(f"<{name}>" for name in compare(stance(*new), stance(*old)))
 
 
 @lru_cache(maxsize=2_000)

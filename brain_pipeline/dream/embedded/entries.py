@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import cast
 
 from brain_pipeline.dream.editor import Fact, FactSource
+from brain_pipeline.dream.embedded.attributes import attributes
 from brain_pipeline.dream.embedded.changes import Side
 from brain_pipeline.dream.embedded.keywords import KEYWORD, unpacked
 from brain_pipeline.dream.embedded.themes import AREAS, LEARNINGS, THEMES, Choice, choices
@@ -44,7 +45,7 @@ class Entry:
         self.area = next((each.area for each in self.choices if each.is_sure), None)
         self.theme = self.choices[0].theme if self.choices else None
         # Only a tentative entry has it.
-        self.worth = cast(float | None, details.get("worth"))
+        self.worth = cast(float, details.get("worth", 0.0))
         self.asides = cast(list[str], details.get("asides", []))
         self.directory = str(details.get("directory", "")) or None
         # It says who the speaker is.
@@ -66,6 +67,10 @@ class Entry:
         text = _RESOLVED.sub("", self.text)
         text = text.removeprefix("Asked “").replace("”: ", " ", 1) if "asked" in self.fact.details else text
         return Side(text, self.fact.said_on)
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        return {name for _, name, _ in attributes(self.side.text)}
 
     @cached_property
     def vector(self) -> Vectors | None:

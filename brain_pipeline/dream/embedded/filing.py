@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from brain_pipeline.dream.editor import Update
 from brain_pipeline.dream.embedded import upkeep
-from brain_pipeline.dream.embedded.changes import Verdict
+from brain_pipeline.dream.embedded.changes import Verdict, confirms, rivalry
 from brain_pipeline.dream.embedded.entries import Entries, Entry
 from brain_pipeline.dream.embedded.filed import Filed, Register, linked, next_older, rank_new_sections, said
 from brain_pipeline.dream.embedded.models import Models
@@ -22,8 +22,9 @@ _GENERAL = ("profile", "preferences")
 
 class Filing:
     def __init__(self, update: Update, models: Models) -> None:
-        self._update = update
+        self._update, self._models = update, models
         self._entries = Entries(update.known)
+        self._arrived = dict.fromkeys(self._entries.joined(update.facts))
         self._repeats = Repeats()
         self._register = Register(update.draft, self._repeats.add)
         self._shelves = Shelves(update.draft)
@@ -31,17 +32,16 @@ class Filing:
         self._succession = Succession(self._entries, models, lambda entry: bool(self._register.find(entry)))
 
     def run(self) -> None:
-        everything = self._entries.joined(self._update.facts)
-        arrived = [entry for entry in everything if not entry.fact.is_tentative]
+        arrived = list(filter(_is_firm, self._arrived))
         grown = [entry for entry in arrived if self._extend(entry)]
         places = {entry: self._placement.place(entry)[0] for entry in arrived if not self._register.find(entry)}
         new = list(places)
-        self._succession.load(everything)
+        self._succession.load(self._arrived)
         for entry in new:
             self._file(entry)
         earned = {shelf: entry for entry, shelf in places.items() if shelf in self._shelves.created}
         gathered = self._gather(earned)
-        new += self._confirm(everything)
+        new += self._confirm(list(self._arrived))
         outdated = [old for entry in new for old in self._succession.superseded_by(entry)]
         self._settle([*new, *outdated, *self._doubtful()])
         for page in self._shelves.touched:
@@ -102,15 +102,23 @@ class Filing:
 
     def _confirm(self, entries: Sequence[Entry]) -> list[Entry]:
         """File each tentative entry that changes a claim beside that claim, which also shows what it is about."""
+        waiting = (other for entry in entries for other in self._later_known(entry) if other.fact.is_tentative)
         confirmed = []
-        for earlier, later, _ in (pair for entry in entries for pair in self._succession.rivals(entry)):
-            if later.fact.is_tentative and not self._register.find(later) and (old := self._register.find(earlier)):
-                page = self._shelves.touch(old.page)
-                section = self._placement.place(earlier)[1] if old.claim.superseded else old.claim.section
-                older = next_older(page, section, later)
-                self._cite(Filed(page, page.add(markup.escape(later.claim_text), later.sources, section, older)), later)
-                confirmed.append(later)
+        for later in dict.fromkeys([*(entry for entry in entries if entry.fact.is_tentative), *waiting]):
+            for earlier in self._succession.likest(later, _is_firm, later=False)[:1]:
+                old = None if self._register.find(later) else self._register.find(earlier)
+                if old and confirms(later.side, earlier.side, self._models, later.worth):
+                    page = self._shelves.touch(old.page)
+                    section = self._placement.place(earlier)[1] if old.claim.superseded else old.claim.section
+                    older = next_older(page, section, later)
+                    claim = page.add(markup.escape(later.claim_text), later.sources, section, older)
+                    self._cite(Filed(page, claim), later)
+                    confirmed.append(later)
         return confirmed
+
+    def _later_known(self, entry: Entry) -> list[Entry]:
+        """Those that may change it and were read before it, as happens when sessions are imported out of order."""
+        return self._succession.likest(entry, lambda other: other not in self._arrived, later=True)
 
     def _gather(self, earned: dict[Shelf, Entry]) -> list[Entry]:
         """Move what was waiting elsewhere to the pages that have just been earned."""
@@ -186,7 +194,8 @@ class Filing:
 
     def _put_later_first(self, entry: Entry) -> None:
         """Where it is unsure that one replaces another, both stay, on one page, and a reader meets the later first."""
-        for earlier, later, verdict in self._succession.rivals(entry):
+        pairs = [(other, entry) for other in self._succession.likest(entry, _is_firm, later=False)]
+        for earlier, later in [*pairs, *((entry, other) for other in self._later_known(entry))]:
             old, new = self._register.find(earlier), self._register.find(later)
             if not old or not new or old.claim.superseded or new.claim.superseded or _is_ahead(new, old):
                 continue
@@ -197,10 +206,15 @@ class Filing:
             fits = host.page.kind == "preferences" and moved.label in ("instruction", "preference")
             is_loose = not _hold(mover, moved) and (mover.page is host.page or fits)
             is_free = mover.page is host.page or not _hold(mover, moved)
-            if (is_loose or (is_free and verdict >= Verdict.RIVAL)) and self._register.own(moved):
+            least = Verdict.NEAR if is_loose else Verdict.RIVAL
+            if is_free and self._register.own(moved) and rivalry(later.side, earlier.side, self._models) >= least:
                 self._shelves.touch(mover.page)
                 page, section = self._shelves.touch(host.page), host.claim.section
                 mover.move(page, section, next_older(page, section, moved))
+
+
+def _is_firm(entry: Entry) -> bool:
+    return not entry.fact.is_tentative
 
 
 def _is_ahead(one: Filed, other: Filed) -> bool:

@@ -3,9 +3,10 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from heapq import nlargest
 from operator import attrgetter
 
-from brain_pipeline.dream.embedded.changes import Verdict, judge
+from brain_pipeline.dream.embedded.changes import replaces
 from brain_pipeline.dream.embedded.entries import Entries, Entry
 from brain_pipeline.dream.embedded.keywords import is_decisive
 from brain_pipeline.dream.embedded.models import Models
@@ -17,6 +18,9 @@ _ALIKE = 0.45
 _PER_KEYWORD = 0.2
 # Without vectors: with no more keywords than this, one in common is enough.
 _FEW = 4
+# The likeness that one needs to retire another, unless both give a value to one attribute.
+_CLOSE = 0.35
+_RIVALS = 3
 
 
 class Succession:
@@ -25,7 +29,7 @@ class Succession:
         self._models = models
         self._is_filed = is_filed
         self._under: dict[str, list[Entry]] = {}
-        self._verdicts: dict[tuple[Entry, Entry], Verdict] = {}
+        self._replaced: dict[tuple[Entry, Entry], bool] = {}
 
     def load(self, entries: Iterable[Entry]) -> None:
         """Fetch in one go what these entries will be compared with."""
@@ -43,11 +47,10 @@ class Succession:
     def superseded_by(self, entry: Entry) -> list[Entry]:
         return [other for other in self._neighbours(entry, later=False) if self._supersedes(entry, other)]
 
-    def rivals(self, entry: Entry) -> list[tuple[Entry, Entry, Verdict]]:
-        """Pairs of an earlier and a later entry, this being one, where the later may be a change to the earlier."""
-        pairs = [(other, entry) for other in self._neighbours(entry, later=False)]
-        pairs += [(entry, other) for other in self._neighbours(entry, later=True)]
-        return [(old, new, verdict) for old, new in pairs if (verdict := self._verdict(new, old))]
+    def likest(self, entry: Entry, among: Callable[[Entry], bool], *, later: bool) -> list[Entry]:
+        """The few entries that this one is likeliest to change, or to be changed by. The likeliest is first."""
+        near = filter(among, self._neighbours(entry, later=later))
+        return nlargest(_RIVALS, near, key=lambda other: _likeness(entry, other))
 
     def _neighbours(self, entry: Entry, *, later: bool) -> list[Entry]:
         """The entries near this one in time that have enough in common with it to be worth comparing, in order."""
@@ -63,14 +66,18 @@ class Succession:
 
     def _supersedes(self, new: Entry, old: Entry) -> bool:
         may = new.fact.said_on is not None and (new.fact.role == "user" or old.fact.role != "user")
-        return may and self._verdict(new, old) is Verdict.REPLACES
+        if not may or new.fact.is_tentative or (old.fact.is_tentative and not self._is_filed(old)):
+            return False
+        if (new, old) not in self._replaced:
+            is_close = _likeness(new, old) >= _CLOSE or bool(new.attributes & old.attributes)
+            self._replaced[new, old] = is_close and replaces(new.side, old.side, self._models)
+        return self._replaced[new, old]
 
-    def _verdict(self, new: Entry, old: Entry) -> Verdict:
-        if old.fact.is_tentative and (new.fact.is_tentative or not self._is_filed(old)):
-            return Verdict.APART
-        if (new, old) not in self._verdicts:
-            self._verdicts[new, old] = judge(new.side, old.side, self._models, new.worth)
-        return self._verdicts[new, old]
+
+def _likeness(one: Entry, other: Entry) -> float:
+    if one.vector is None or other.vector is None:
+        return _CLOSE * len(set(one.keywords) & set(other.keywords))
+    return float(one.vector @ other.vector)
 
 
 def _is_alike(one: Entry, other: Entry, keywords: int) -> bool:

@@ -2,7 +2,8 @@ from itertools import permutations
 
 import pytest
 
-from brain_pipeline.dream.embedded.changes import Side, Verdict, judge
+from brain_pipeline.dream.embedded import changes
+from brain_pipeline.dream.embedded.changes import Side
 from brain_pipeline.dream.embedded.editor import EmbeddedEditor
 from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.models.embeddings import DEFAULT_MODEL, Embedder, load_embedder
@@ -14,7 +15,7 @@ from tests.support import dream, session
 def replaces(request, home):
     embedder = load_embedder(DEFAULT_MODEL, download=True) if request.param == "with the embedding model" else None
     models = Models(embedder, home.cache)
-    return lambda old, new: judge(Side(new, "2026-02-10"), Side(old, "2026-01-12"), models) is Verdict.REPLACES
+    return lambda old, new: changes.replaces(Side(new, "2026-02-10"), Side(old, "2026-01-12"), models)
 
 
 @pytest.mark.parametrize(
