@@ -40,7 +40,7 @@ _NEAR, _RIVAL = 0.08, 0.5
 # What a worthless tentative statement needs beyond `_NEAR`, and the most words of a claim that one can change.
 _TENTATIVE, _TERSE = 0.45, 13
 # The probability that all of the earlier is out of date at which it is retired, and that with one of these differences.
-_SURE, _SURE_WITH_VALUE = 0.975, 0.88
+_SURE, _SURE_WITH_VALUE = 0.9, 0.7
 _OTHER_VALUES = {"<another value, announced>", "<another value, stated>", "<another name, announced>"}
 _MAY_REPLACE = {_ANNOUNCED, *_PLAIN_SIGNS, *_OTHER_VALUES, "<announced>"}
 _WORD = re.compile(r"\w+(?:[.,:/]\d+)*")

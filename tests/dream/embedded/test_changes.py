@@ -6,7 +6,9 @@ from brain_pipeline.dream.embedded import changes
 from brain_pipeline.dream.embedded.changes import Side
 from brain_pipeline.dream.embedded.editor import EmbeddedEditor
 from brain_pipeline.dream.embedded.models import Models
-from brain_pipeline.models.embeddings import DEFAULT_MODEL, Embedder, load_embedder
+from brain_pipeline.dream.memory_tree import write_notes
+from brain_pipeline.models.adapters import Adapted
+from brain_pipeline.models.embeddings import DEFAULT_MODEL, load_embedder
 from brain_pipeline.wiki.published import Published
 from tests.support import dream, session
 
@@ -85,13 +87,39 @@ def test_a_possible_change_is_put_before_what_it_may_replace(learn):
     assert ["sous chef" in claim.text for claim in claims] == [True, False]
 
 
-def test_a_claim_filed_earlier_is_compared_without_being_embedded_again(learn, monkeypatch):
-    learn(session("s1", "I live in Turin.", day="2026-01-12"))
-    embedded, embed = [], Embedder.embed
-    monkeypatch.setattr(Embedder, "embed", lambda self, texts: embedded.extend(texts) or embed(self, texts))
-    claims = learn(session("s2", "We moved to Basel.", day="2026-02-10"))["me"].claims
-    assert [claim.superseded for claim in claims] == [False, True]
-    assert not any("Turin" in text for text in embedded)
+HENS = session("s1", "We keep six hens in the garden.", day="2026-01-12")
+FEWER = session("s2", "We're down to four of them now.", day="2026-02-10")
+
+
+def test_an_unclear_remark_is_shown_nowhere_by_itself(user, learn):
+    assert learn(FEWER) == {}
+    write_notes(user)
+    assert list(user.notes.rglob("*.md")) == []
+
+
+@pytest.mark.parametrize("order", [(HENS, FEWER), (FEWER, HENS)])
+def test_an_unclear_remark_that_changes_a_claim_goes_before_it_and_retires_nothing(learn, order):
+    [page] = [learn(each) for each in order][-1].values()
+    assert [("four" in claim.text, claim.superseded) for claim in page.claims] == [(True, False), (False, False)]
+
+
+def test_news_of_one_thing_retires_nothing_else(learn):
+    known = ["I'm Imara Osei.", "I'm the owner of a bakery in Ghent.", "My favourite film is Solaris."]
+    news = ["I left the chess club.", "The grant was cut to €4,000.", "We switched to oat milk last week."]
+    pages = learn(*(session(f"s{n}", text, day=f"2026-0{n}-01") for n, text in enumerate(known + news, 1)))
+    claims = [claim for page in pages.values() for claim in page.claims]
+    assert [claim.superseded for claim in claims if any(text in claim.text for text in known)] == [False] * 3
+
+
+def test_the_tuned_model_reads_a_few_pairs_for_each_claim_however_many_are_alike(learn, monkeypatch):
+    pairs, scores = [], Adapted.scores
+    monkeypatch.setattr(Adapted, "scores", lambda self, *texts: pairs.extend(texts[1:]) or scores(self, *texts))
+    things = [f"{a} {b}" for a in ("old", "red", "new", "big", "spare") for b in ("bike", "van", "boat", "piano") * 2]
+    texts = [f"I paid {n}0 euros to have my {thing} repaired." for n, thing in enumerate(things, 1)]
+    pages = learn(*(session(f"s{n}", text, day=f"20{n}-01-01") for n, text in enumerate(texts, 10)))
+    assert (
+        len(pairs) <= 3 * len(texts) <= 3 * sum(len(claim.sources) for page in pages.values() for claim in page.claims)
+    )
 
 
 def test_a_remembered_denial_retires_what_it_denies(learn):

@@ -220,3 +220,26 @@ def test_a_relative_called_dad_earns_a_page(learn):
         "dad"
     ]
     assert (page.kind, len(page.claims)) == ("person", 2)
+
+
+def test_what_is_said_in_the_area_of_ones_only_project_goes_on_its_page(learn):
+    pages = learn(
+        *said(
+            "I'm building a recipe app with Django 5.1.",
+            "My recipe app is deployed on Render with 3 workers.",
+            "My recipe app stores its data in Postgres 16.",
+            "I cut the API's response time from 800ms to 300ms with a Redis cache.",
+        )
+    )
+    assert {name: len(page.claims) for name, page in pages.items()} == {"recipe-app": 4}
+
+
+def test_a_claim_that_names_two_people_goes_to_the_first(learn):
+    pages = learn(
+        *said(
+            "My friend Odile is a vet in Perth.",
+            "My friend Odile got married on 3 January.",
+            "My cousin Bram is a pilot, and he met my friend Odile at the airport in May.",
+        )
+    )
+    assert [claim.text[:15] for claim in pages["odile"].claims] == ["My friend Odile"] * 2

@@ -168,3 +168,32 @@ def test_an_opening_he_means_the_one_person_last_named_or_is_left_out(editor, ea
 )
 def test_scraps_unmarked_questions_and_thanks_are_left_out(editor, said):
     assert read(editor, said) == []
+
+
+def test_two_matters_that_a_friend_tells_of_are_two_claims(editor):
+    claims = between_friends(
+        editor,
+        "I ran my first half marathon in Leeds last Saturday!",
+        "Well done! What else is new?",
+        "My sister had twins on Monday, and I'm knitting them a blanket.",
+    )
+    assert [("marathon" in " ".join(claim), "twins" in " ".join(claim)) for claim in claims] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_a_remark_on_a_picture_is_quoted_with_its_caption(user):
+    said = "I made this for my mum's birthday last week! [image: a photo of a blue patchwork quilt]"
+    [claim] = between_friends(EmbeddedEditor(user), said, "Lovely!")
+    assert claim[1:] == ["[image: a photo of a blue patchwork quilt]"]
+
+
+def test_an_assistants_offer_is_not_a_report(editor):
+    offer = "I could add a Redis lock for each item, or a Postgres exclusion constraint on the booking period."
+    assert read(editor, "Two people booked the same drill", ("assistant", offer), project="/src/shed") == []
+
+
+def test_a_session_of_many_stretches_loses_nothing_between_them(editor):
+    texts = [text for n in range(150) for text in (f"I bought {n + 2} goats in Perth. Thanks!", ("assistant", "Why?"))]
+    assert len(read(editor, *texts)) == 150
