@@ -6,7 +6,7 @@ from brain_pipeline.dream.embedded.reference import is_about_listener, is_tentat
 from brain_pipeline.dream.embedded.selection import Passage
 
 # No probability reaches it.
-_NEVER = 2.0
+NEVER = 2.0
 _DOUBTFUL = 0.5
 
 
@@ -51,7 +51,7 @@ BETWEEN_PEOPLE = Bars(
     detail=0.65,
     follows=0.3,
     slight=0.015,
-    tentative=_NEVER,
+    tentative=NEVER,
     merged=0.7,
     linked=0.15,
     loosely=0.15,
@@ -64,11 +64,11 @@ TO_ASSISTANT = Bars(
     minor=0.5,
     detail=0.5,
     follows=0.5,
-    slight=_NEVER,
+    slight=NEVER,
     tentative=0.05,
-    merged=_NEVER,
+    merged=NEVER,
     linked=0.65,
-    loosely=_NEVER,
+    loosely=NEVER,
     by_theme=0.0,
     answers=0.6,
 )

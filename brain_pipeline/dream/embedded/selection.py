@@ -25,8 +25,8 @@ FOREIGN = "foreign"
 _SHORTEST_FOREIGN_BYTES = 20
 # What is left of the probability of standing alone.
 _POINTS_NOWHERE, _LEANS_ON_NOTHING = 0.3, 0.55
-_MUSING = 0.55
-_SURELY_REPORTED = 0.75
+# What is left of the worth of a musing, and the probability at which an assistant's sentence is wholly a report.
+_MUSING, _SURELY_REPORTED = 0.55, 0.75
 _NEAR_CHARACTERS = 300
 _REPORTED = ("outcome", "learning")
 # An agent acts on instructions and preferences, so those labels need to be likelier than all the others together.
@@ -36,7 +36,8 @@ _ACTED_ON = ("instruction", "preference")
 @dataclass(frozen=True, slots=True, eq=False)
 class Passage:
     unit: Unit
-    # Its place among the passages that were read with it.
+    # What it was read with, and its place there.
+    stretch: Stretch
     at: int
     text: str
     label: str
@@ -45,7 +46,7 @@ class Passage:
     weight: float
     footing: Footing
     themes: Vectors
-    # The probability that it is on the same matter as each of those passages.
+    # The probability that it is on the same matter as each unit of the stretch.
     links: Vectors
     vector: Vectors | None
     # What the other side had said, where it needs that.
@@ -66,7 +67,7 @@ def passages(stretch: Stretch, models: Models) -> Iterator[Passage]:
             minor, weight = _weighed(stretch, unit, kinds, *verdicts.grades[at, 1:].tolist())
         vector = verdicts.vectors[at] if verdicts.vectors[at].any() else None
         text, themes, links = _as_sentence(unit.text), verdicts.themes[at], verdicts.links[at]
-        yield Passage(unit, at, text, label, minor + weight, weight, footing, themes, links, vector)
+        yield Passage(unit, stretch, at, text, label, minor + weight, weight, footing, themes, links, vector)
 
 
 def _weighed(stretch: Stretch, unit: Unit, kinds: dict[str, float], minor: float, weight: float) -> tuple[float, float]:
@@ -87,8 +88,10 @@ def _checked(footing: Footing, unit: Unit) -> Footing:
     """Some wordings nearly always point back, most surely where the turn has something to point to."""
     text = unit.text
     has_antecedent = bool(specifics(unit.turn.text[max(0, unit.span[0] - _NEAR_CHARACTERS) : unit.span[0]]))
+    # It does not matter who "they" are in "They made me team lead", and a friend's claim has few other chances.
+    is_excused = text.startswith(("They ", "They've ")) or bool(unit.turn.speaker)
     if points_back(text) or is_elliptical(text) or (has_antecedent and gives_name(text)):
-        alone = footing.alone**2 * (_POINTS_NOWHERE if has_antecedent else 1)
+        alone = footing.alone**2 * (_POINTS_NOWHERE if has_antecedent or not is_excused else 1)
     elif dangles(text) or (has_antecedent and not unit.turn.speaker and leans(text) and not is_anchored(text)):
         alone = footing.alone * _LEANS_ON_NOTHING
     else:

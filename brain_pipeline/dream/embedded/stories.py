@@ -10,7 +10,7 @@ from itertools import groupby
 from brain_pipeline.dream.embedded import context
 from brain_pipeline.dream.embedded.antecedents import lacks_person, mentions_someone
 from brain_pipeline.dream.embedded.attributes import says_who
-from brain_pipeline.dream.embedded.bars import BETWEEN_PEOPLE, TO_ASSISTANT, Bars
+from brain_pipeline.dream.embedded.bars import BETWEEN_PEOPLE, NEVER, TO_ASSISTANT, Bars
 from brain_pipeline.dream.embedded.episode import Episode
 from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.dream.embedded.names import capitalised, gives_name
@@ -73,7 +73,8 @@ class _Telling:
         for passage in self._left():
             clear, explained = context.explained(passage, self._read, self._told, self._embedder)
             could_head = bars.standing(passage, clear) >= bars.minor
-            if ((could_head and self._is_own_fact(passage)) or not self._joins(passage, bars.linked)) and could_head:
+            is_apart = could_head and self._is_own_fact(passage)
+            if (is_apart or not self._joins(passage, bars.linked)) and could_head:
                 self._add(None, explained)
         for passage in self._left():
             self._joins(passage, bars.loosely, anywhere=True)
@@ -122,12 +123,15 @@ class _Telling:
 
         Unless `anywhere`, the episode must have begun before it.
         """
+        if least == NEVER:
+            return None
         links = {
             each: self._affinity(each, passage)
             for each in self._found
             if each.lead.unit.voice == passage.unit.voice
             and (anywhere or each.lead.at < passage.at)
             and FOREIGN not in (each.lead.label, passage.label)
+            and self._may_follow(each, passage)
         }
         best = max(links, key=links.__getitem__, default=None)
         before = context.antecedent(passage, self._read) if passage.footing.alone < 0.5 else None
@@ -135,13 +139,20 @@ class _Telling:
             best = own
         return best if best and links[best] >= least and self._has_room(best, passage) else None
 
+    def _may_follow(self, episode: Episode, passage: Passage) -> bool:
+        """An assistant says much between two turns, and an "it" or a "she" in the second mostly points to that."""
+        if passage.unit.turn.speaker:
+            return True
+        if lacks_person(passage.text) and not mentions_someone(episode.text):
+            return False
+        is_same_turn = episode.passages[-1].unit.place == passage.unit.place
+        return is_same_turn or bool(self._answering(passage)) or passage.text.startswith(("We ", "We'", "Their "))
+
     def _has_room(self, episode: Episode, passage: Passage) -> bool:
         """A claim stays short, and mostly of what is worth keeping on its matter."""
         parts = [*episode.passages, passage]
         sizes = [len(each.text.split()) for each in parts]
         kept = sum(size * each.worth for size, each in zip(sizes, parts, strict=True))
-        if lacks_person(passage.text) and not (passage.unit.turn.speaker or mentions_someone(episode.text)):
-            return False
         return sum(sizes) <= _MOST_WORDS and kept >= self._bars.substance * sum(sizes)
 
     def _affinity(self, episode: Episode, passage: Passage) -> float:

@@ -170,8 +170,7 @@ def _tie(role: str) -> str | None:
 def _goes_on(episode: Episode, other: Episode) -> bool:
     """Whether it is on the other's matter, and not plainly about its speaker."""
     lead, theirs = episode.lead, other.lead
-    # Episodes of different stretches were not read together.
-    is_linked = lead.links.base is theirs.links.base and lead.links[theirs.at] >= _SAME_MATTER
+    is_linked = lead.stretch is theirs.stretch and lead.links[theirs.at] >= _SAME_MATTER
     return is_linked and lead.unit.voice == theirs.unit.voice and not lead.text.startswith(("I ", "I'", "I’", "My "))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from brain_pipeline.dream.embedded.clauses import is_question, typed_sentences
 from brain_pipeline.dream.embedded.words import is_foreign, specifics
@@ -15,6 +16,7 @@ _LONGEST_REPORT = 400
 _CLOSING_CHARACTERS = 400
 _OFFERS = re.compile(r"(?i)\b(?:I (?:could|would|can)|I'll|let me|if you)\b")
 # A long session is read in stretches of about this many units, since every two in a stretch are compared.
+# A turn gives no more than one stretch.
 _STRETCH = 250
 
 
@@ -38,7 +40,7 @@ class Unit:
         return self.turn.role, self.turn.speaker
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Stretch:
     units: list[Unit]
     is_between_people: bool
@@ -58,7 +60,7 @@ def stretches(session: Session) -> Iterator[Stretch]:
         if turn.role == "user" and session.source == "remember":
             units.append(Unit(turn, place, 0, (0, len(turn.text)), (0, len(turn.text)), True))
         elif turn.role == "user":
-            units += _of_person(turn, place, speakers - {turn.speaker})
+            units += islice(_of_person(turn, place, speakers - {turn.speaker}), _STRETCH)
         elif turn.role == "assistant" and (after is None or after.role == "user"):
             units += _reports(turn, place) if does_work else []
             units += _closing_question(turn, place) if after else []

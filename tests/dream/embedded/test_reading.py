@@ -197,3 +197,8 @@ def test_an_assistants_offer_is_not_a_report(editor):
 def test_a_session_of_many_stretches_loses_nothing_between_them(editor):
     texts = [text for n in range(150) for text in (f"I bought {n + 2} goats in Perth. Thanks!", ("assistant", "Why?"))]
     assert len(read(editor, *texts)) == 150
+
+
+def test_a_turn_of_thousands_of_clauses_is_read_only_so_far(editor):
+    sentence = "I have 3 goats, can you help, " * 28 + "thanks. "
+    assert 0 < len(editor.extract([session("s1", sentence * 200)])) <= 250
