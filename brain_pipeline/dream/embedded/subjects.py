@@ -66,7 +66,9 @@ class Reading:
         is_long = len(text) > _SHORT and self.episode.core.label != "relation"
         end = min(_LATE * len(text) if is_long else len(text), len(self.episode.opening))
         late = (name.text for name in self.names if text.find(name.text) > end)
-        return list(dict.fromkeys([*people[1:], *late]))
+        # A part that was split off an episode has the whole one's people.
+        absent = (name.text for name in self.names if name.kind in ("person", UNSURE) and name.text not in text)
+        return list(dict.fromkeys([*people[1:], *late, *absent]))
 
 
 def subjects_of(

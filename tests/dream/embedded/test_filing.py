@@ -243,3 +243,14 @@ def test_a_claim_that_names_two_people_goes_to_the_first(learn):
         )
     )
     assert [claim.text[:15] for claim in pages["odile"].claims] == ["My friend Odile"] * 2
+
+
+def test_a_persons_page_gets_nothing_that_was_said_before_they_were_named(learn):
+    known = said("My colleague Bram Osei builds our prototypes.", "Bram Osei moved to Delft in May.")
+    turns = [
+        "The Tide Watch report is due to the funder on 10 July.",
+        ("assistant", "Who are the authors?"),
+        "Me and Bram Osei, with the field team as co-authors.",
+    ]
+    page = learn(*known, session("s9", *turns, day="2026-04-01"))["bram-osei"]
+    assert not any("10 July" in claim.text for claim in page.claims)
