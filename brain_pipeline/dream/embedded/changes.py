@@ -70,6 +70,9 @@ def replaces(new: Side, old: Side, models: Models) -> bool:
     odds = _rough(new, old)
     if found & _PLAIN_SIGNS and odds[:2].sum() >= _SUPPORT:
         return True
+    # With no word in common, two sums may well be of different things.
+    if not after.words & before.words and "<another money>" in found:
+        return False
     sure = _SURE_WITH_VALUE if found & _OTHER_VALUES else _SURE
     return bool(odds[0] >= _WORTH_ASKING * sure and _refined(odds, new, old, models)[0] >= sure)
 

@@ -51,8 +51,8 @@ def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder |
             "remembered": session.source == "remember",
         }
         for before, passage in pairwise([lead, *reading.episode.passages]):
-            is_next = before.unit.place == passage.unit.place and 0 <= passage.unit.sentence - before.unit.sentence <= 1
-            own = {"order": order(passage), "follows": passage is not lead and order(lead), "after_gap": not is_next}
+            has_gap = not _is_next(before, passage)
+            own = {"order": order(passage), "follows": passage is not lead and order(lead), "after_gap": has_gap}
             if passage is lead and core.vector is not None and words:
                 own["vector"] = packed(core.vector)
             topic = KINDS.get(core.label, "other-languages")
@@ -61,7 +61,7 @@ def facts_of(session: Session, episodes: Sequence[Episode], embedder: Embedder |
 
 
 def _parts(reading: Reading) -> list[Reading]:
-    """What later turns add on a named piece of work gets claims of its own on that page, so that each can change."""
+    """What is added later on a named piece of work gets claims of its own on that page, so that each can change."""
     lead, *rest = reading.episode.passages
     opening = reading.episode.opening
     named = {name.kind for name in reading.names if name.text in opening and " " in name.text}
@@ -69,12 +69,15 @@ def _parts(reading: Reading) -> list[Reading]:
         return [reading]
     parts = [[lead]]
     for passage in rest:
-        is_next_turn = passage.unit.place != parts[-1][-1].unit.place
         said = passage.answers.unit.text if passage.answers else passage.text
-        if is_next_turn and (passage.answers or is_own(said)) and not points_away(said):
+        if not _is_next(parts[-1][-1], passage) and (passage.answers or is_own(said)) and not points_away(said):
             parts.append([])
         parts[-1].append(passage)
     return [replace(reading, episode=Episode(part)) for part in parts]
+
+
+def _is_next(before: Passage, passage: Passage) -> bool:
+    return before.unit.place == passage.unit.place and 0 <= passage.unit.sentence - before.unit.sentence <= 1
 
 
 def _is_standing(reading: Reading) -> bool:
