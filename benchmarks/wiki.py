@@ -22,7 +22,7 @@ from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.page import Page
 from brain_pipeline.wiki.published import Published
 
-# One file for each author. No network was fitted to them.
+# One file for each author. No classifier was fitted to them.
 FILES = sorted((Path(__file__).parent / "changes").glob("*.jsonl"))
 DAYS = {"earlier": "2026-01-12", "later": "2026-02-10"}
 

@@ -9,9 +9,12 @@ from pathlib import Path
 
 from benchmarks.timing.histories import History
 from benchmarks.timing.measure import BENCH, BRAIN, Row, from_json, process, row, to_json
+from brain_pipeline.dream.embedded.editor import VERSION
 
 # The first turn of the history, which every size has.
 A_TURN = "brain://sessions/s000000#t1"
+# Another version of the editor builds another brain, in another time.
+_TIMINGS = f"built-{VERSION}.json"
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,17 @@ def build(turns: int) -> list[Row]:
         row("command", "ingest the history", [process([BRAIN, "ingest", folder / "sessions.jsonl"], env)[0]]),
         row("command", "dream the history", [process([BRAIN, "dream"], env)[0]]),
     ]
-    (folder / "built.json").write_text(to_json(rows))
+    (folder / _TIMINGS).write_text(to_json(rows))
     return rows
 
 
 def ensure_built(turns: int) -> list[Row]:
     """The timings of the kept brain's build. A Dream first brings it up to date with the code."""
     folder = BENCH / f"{turns}-turns"
-    if not (folder / "built.json").exists():
+    if not (folder / _TIMINGS).exists():
         return build(turns)
     process([BRAIN, "dream"], {"BRAIN_HOME": folder / "home"})
-    return from_json((folder / "built.json").read_text())
+    return from_json((folder / _TIMINGS).read_text())
 
 
 @contextmanager

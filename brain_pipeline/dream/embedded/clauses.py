@@ -40,6 +40,7 @@ _ASKS = re.compile(
     r"|.*(?:\bis|\bare|'s) (?:exactly|just) what (?:i|we) (?:need|wanted|w\w+ (?:looking|hoping))"
     r"|i (?:also )?need an? (?:\w+ )?(?:sentence|letter|message|list|template|script)\b"
     r"|here(?:'s| is| are) (?:what|how|(?:\w+ ){1,3}(?:code|example|snippet|implementation|point|function))"
+    r"|here's (?:my|the) (?:\w+ ){0,2}(?:config|setup|query|error|output|schema)"
     r"|i(?:'m| am| was) (?:\w+ )?wondering (?:if|how|wh)|i'd (?:love|like) to see",
     re.IGNORECASE,
 )
@@ -97,7 +98,7 @@ _HANDS_OVER = re.compile(
     r"|\b(?:draft|message|e-?mail|letter)\b[^\n]{0,80}\n+\W*(?:hi|hey|hello|dear) \w+[,!]|: \"(?:hi|hey|hello|dear) "
     r"|(?:^|[.!?,] )(?:let's |please )?(?:pretend|suppose|imagine (?:that|you|i|we)|role-?play|act as|you are an?)\b"
 )
-_NOT_PROSE = re.compile(r"[{}]|;$|=>|==|^\s*[>$|<]|^\W*\d\d:\d\d:\d\d|^\d{4}-\d\d-\d\d[ T]\d|\):$|^\S+ = ")
+_NOT_PROSE = re.compile(r"[{}]|;$|=>|==|^\s*[>$|<]|^\W*\d\d:\d\d:\d\d|^\d{4}-\d\d-\d\d[ T]\d|\):$|^\S+ = |[∂∫∬∭∑].*=")
 
 
 @dataclass(frozen=True, slots=True)
