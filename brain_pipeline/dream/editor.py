@@ -80,7 +80,7 @@ class Update:
 
     # The last wiki. Claims whose evidence is gone have been removed from it.
     draft: Draft
-    # All facts of the new and grown sessions. Those of a grown session may be on a page already.
+    # All facts of the new and grown sessions, the tentative too. Those of a grown session may be on a page already.
     facts: Sequence[Fact]
     # Pages that lost a claim: what that claim had superseded may be current again.
     weakened: Sequence[str]

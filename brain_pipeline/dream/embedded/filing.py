@@ -123,7 +123,7 @@ class Filing:
     def _gather(self, earned: dict[Shelf, Entry]) -> list[Entry]:
         """Move what was waiting elsewhere to the pages that have just been earned."""
         waiting = {entry for shelf, like in earned.items() for entry in self._placement.waiting_for(shelf, like)}
-        in_order = sorted(waiting, key=lambda entry: entry.order)
+        in_order = sorted(filter(_is_firm, waiting), key=lambda entry: entry.order)
         for entry in in_order:
             if filed := self._register.own(entry):
                 page, section = self._destination(entry)
