@@ -1,6 +1,7 @@
 """Each session's summary and facts, kept under a key of its content and the recipe, so that neither is made twice."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Literal, Self
 
 import orjson
@@ -112,8 +113,16 @@ class Work:
     def _facts(self, condition: str, values: Sequence[str]) -> list[Fact]:
         query = f"SELECT fact FROM facts WHERE {condition} ORDER BY session, number"
         rows = (orjson.loads(row[0]) for row in self.db.execute(query, (_json(values),)).fetchall())
-        facts = (Fact(**row | {"subjects": tuple(Subject(**subject) for subject in row["subjects"])}) for row in rows)
+        facts = (Fact(**row | {"subjects": _subjects(row["subjects"])}) for row in rows)
         return [fact for fact in facts if not self.suppressions.cover(turn_uri(fact.session, fact.turn), fact.quote)]
+
+
+def _subjects(stored: list[dict[str, str]]) -> tuple[Subject, ...]:
+    return tuple([_subject(each["name"], each["kind"]) for each in stored])
+
+
+# Thousands of facts share each subject.
+_subject = lru_cache(maxsize=50_000)(Subject)
 
 
 def _json(values: Iterable[str]) -> str:

@@ -37,13 +37,6 @@ class Entry:
         # Entries sort by this in the order in which they were said, the undated first.
         self.order = str(details.get("order", self.fact.said_on or ""))
         self.label = str(details.get("label"))
-        likely = cast(dict[str, float], details.get("themes", {}))
-        self.choices = choices({name: share for name, share in likely.items() if name in THEMES}, self.habits)
-        # A lesson of no clear area goes with the other lessons.
-        if "lesson" in details and not any(each.is_sure for each in self.choices):
-            self.choices.append(Choice(LEARNINGS, None, 1.0))
-        self.area = next((each.area for each in self.choices if each.is_sure), None)
-        self.theme = self.choices[0].theme if self.choices else None
         # Only a tentative entry has it.
         self.worth = cast(float, details.get("worth", 0.0))
         self.asides = cast(list[str], details.get("asides", []))
@@ -51,6 +44,23 @@ class Entry:
         # It says who the speaker is.
         self.is_standing = bool(details.get("standing"))
         self.is_remembered = bool(details.get("remembered"))
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        """Most entries are fetched only to be compared, and are never asked this."""
+        likely = cast(dict[str, float], self.fact.details.get("themes", {}))
+        found = choices({name: share for name, share in likely.items() if name in THEMES}, self.habits)
+        # A lesson of no clear area goes with the other lessons.
+        is_loose = "lesson" in self.fact.details and not any(each.is_sure for each in found)
+        return [*found, Choice(LEARNINGS, None, 1.0)] if is_loose else found
+
+    @property
+    def area(self) -> str | None:
+        return next((each.area for each in self.choices if each.is_sure), None)
+
+    @property
+    def theme(self) -> str | None:
+        return self.choices[0].theme if self.choices else None
 
     @cached_property
     def text(self) -> str:
