@@ -63,6 +63,7 @@ _MUSES = re.compile(
     r"|i(?:'d| would)? (?:also )?(?:want|like|don't want) to)\b"
     r"|(?!I\b|We\b|My\b)[^,]{2,80}? (?:sounds?|seems?|could be|would be) \w"
 )
+_RULE = re.compile(r"(?i)^(?:please |I )?(?:always|never)\b|\bfrom now on\b")
 _SETS_UP = re.compile(r"(?i)i'm (?:\w+ )?(?:trying|having|looking)\b|i need (?:to|help)\b")
 _SETTLES = re.compile(r"(?i)\b(?:decided|chose|agreed|because|always|never|(?:go|going|stick) with)\b")
 _FIRST_WORDS = 7
@@ -135,6 +136,11 @@ def is_tentative(text: str) -> bool:
 def muses(text: str) -> bool:
     """How people weigh an assistant's advice or take it up, short of settling anything."""
     return bool(_MUSES.match(text.replace("’", "'"))) and not _SETTLES.search(text)
+
+
+def is_rule(text: str) -> bool:
+    """What is always or never so is worth having even with a loose "this" in it."""
+    return bool(_RULE.search(text))
 
 
 def sets_up(text: str) -> bool:

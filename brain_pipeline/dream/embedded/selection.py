@@ -11,6 +11,7 @@ from brain_pipeline.dream.embedded.reference import (
     is_anchored,
     is_elliptical,
     is_particular,
+    is_rule,
     leans,
     muses,
     points_back,
@@ -90,6 +91,8 @@ def _checked(footing: Footing, unit: Unit) -> Footing:
     has_antecedent = bool(specifics(unit.turn.text[max(0, unit.span[0] - _NEAR_CHARACTERS) : unit.span[0]]))
     # It does not matter who "they" are in "They made me team lead", and a friend's claim has few other chances.
     is_excused = text.startswith(("They ", "They've ")) or bool(unit.turn.speaker)
+    if is_rule(text) and not unit.turn.speaker:
+        return footing
     if points_back(text) or is_elliptical(text) or (has_antecedent and gives_name(text)):
         alone = footing.alone**2 * (_POINTS_NOWHERE if has_antecedent or not is_excused else 1)
     elif dangles(text) or (has_antecedent and not unit.turn.speaker and leans(text) and not is_anchored(text)):
