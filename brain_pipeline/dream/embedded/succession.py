@@ -83,7 +83,7 @@ def _likeness(one: Entry, other: Entry) -> float:
 def _is_alike(one: Entry, other: Entry, keywords: int) -> bool:
     if one.vector is None or other.vector is None:
         return keywords > 1 or min(len(one.keywords), len(other.keywords)) <= _FEW
-    return float(one.vector @ other.vector) >= _ALIKE - _PER_KEYWORD * keywords
+    return _likeness(one, other) >= _ALIKE - _PER_KEYWORD * keywords
 
 
 def _share_a_world(one: Entry, other: Entry) -> bool:
