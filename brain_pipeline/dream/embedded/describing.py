@@ -69,7 +69,8 @@ def _contents(page: Page, claims: list[Claim]) -> str:
     if page.kind == "learning":
         return "What was tried and learned. "
     if page.kind == "profile" and page.name != OWNER.lower():
-        areas = [area.split()[0].lower() for area in sorted(AREAS) if slug(f"{page.title} {area}") in page.links]
+        spoken_of = (area for area in sorted(AREAS) if slug(f"{page.title} {area}") in page.links)
+        areas = [area.split()[0].rstrip(",").lower() for area in spoken_of]
         return f"Talks of {', '.join(areas)}. " if areas else ""
     if topic in AREAS:
         themes = Counter({theme: count for theme, count in sections.items() if theme in THEMES and theme != topic})
