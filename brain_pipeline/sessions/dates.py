@@ -43,6 +43,7 @@ _AHEAD = re.compile(
     r"(?i)\b(?:will|\w+['’]ll|going to|gonna|plan\w*|due|deadline|until|upcoming|coming|scheduled|starting|"
     r"hop(?:e|ing)|want|need|aim\w*|by|booked|let['’]s|(?:moved|pushed|postponed|rescheduled|extended)\b.{0,40} to)\b"
 )
+_AS_IF = re.compile(r"(?i)\b(?:(?:feel|felt|seem)\w* like (?:it was )?|like it was )(?:just |only )?$")
 _BEHIND = re.compile(r"(?i)\b(?:\w{2,20}[^e\W]ed|was|were|had|did|went|got|met|took|saw|made|ran|came|began|since)\b")
 
 
@@ -85,6 +86,8 @@ def find_dates(text: str, said_on: date | None) -> list[When]:
             if said_on is None and not match.groupdict().get("year"):
                 continue
             taken.update(range(*match.span()))
+            if match[0].lower() == "yesterday" and _AS_IF.search(text, max(0, match.start() - 30), match.start()):
+                continue
             try:
                 first, last, label = resolve(match, said_on or date.min, _tense(text, match))
             except (ValueError, OverflowError):

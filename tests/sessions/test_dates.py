@@ -35,7 +35,15 @@ def test_a_date_is_as_precise_as_its_wording(text, label, value):
 
 
 @pytest.mark.parametrize(
-    "text", ["These 2 may fail", "port 2024", "on February 31", "the last week of term", "v1.2024"]
+    "text",
+    [
+        "These 2 may fail",
+        "port 2024",
+        "on February 31",
+        "the last week of term",
+        "v1.2024",
+        "it feels like just yesterday",
+    ],
 )
 def test_what_only_looks_like_a_date_is_none(text):
     assert find_dates(text, THURSDAY) == []
