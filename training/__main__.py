@@ -3,22 +3,20 @@
 import argparse
 import random
 from collections.abc import Sequence
+from functools import cache
 
 import torch
 
-from brain_pipeline.dream.embedded.words import DATA
 from brain_pipeline.models.embeddings import DEFAULT_MODEL, Embedder, load_embedder
-from training import adapter, changes, corpus, reader, statements
+from training import changes, corpus, reader, statements
 from training.corpus import Conversation, Group, Label
 from training.splices import spliced
 from training.tables import fit_names
 from training.vocabulary import write_vocabulary
 
-PARTS = ("reader", "statements", "changes", "names")
+PARTS = ("skimmer", "reader", "statements", "changes", "names")
 
-_READER_ROUNDS, _STATEMENT_ROUNDS, _CHANGE_ROUNDS = 8, 3, 2
-# One conversation in so many is left out of fitting, to measure on.
-_LEFT_OUT = 16
+_ROUNDS = {"skimmer": 8, "reader": 3, "statements": 3, "changes": 2}
 # One value in so many, of those in `changes/`, is also an example of what is worth keeping.
 _VALUES = 3
 
@@ -32,36 +30,38 @@ def main() -> None:
         parser.error(f"there is no part called {min(unknown)}")
     if (embedder := load_embedder(DEFAULT_MODEL, download=True)) is None:
         parser.error(f"{DEFAULT_MODEL} could not be downloaded")
+    # Every round reads the same sentences again.
+    embedder.encode = cache(embedder.encode)
     torch.set_num_threads(arguments.threads)
     for part in arguments.parts or PARTS:
         random.seed(0)
         torch.manual_seed(0)
-        print(part, _fit(part, embedder) or "fitted", flush=True)
+        _fit(part, embedder)
 
 
-def _fit(part: str, embedder: Embedder) -> object:
-    """Returns how often the part is right on the conversations that were left out, where it is measured on them."""
-    every = [each for path in corpus.files("conversations") for each in corpus.conversations(path)]
-    talks, left_out = [each for at, each in enumerate(every) if at % _LEFT_OUT], every[::_LEFT_OUT]
+def _fit(part: str, embedder: Embedder) -> None:
+    talks = [each for path in corpus.files("conversations") for each in corpus.conversations(path)]
     groups = [each for path in corpus.files("changes") for each in corpus.groups(path)]
     single = [*(each for path in corpus.files("sentences") for each in corpus.sentences(path)), *_values(groups)]
-    if part == "reader":
+    if part == "skimmer":
         write_vocabulary(text for each in (*talks, *single) for turn in each.turns for text, _ in turn)
-        examples = reader.examples([*talks, *spliced(talks), *single], embedder)
-        network = reader.fit(examples, reader.theme_centres(embedder), _READER_ROUNDS)
-        reader.export(network, examples[0][0])
-        return [reader.accuracy(network, each) for each in zip(*reader.examples(left_out, embedder), strict=True)]
-    if part == "statements":
-        tuned = statements.fit(statements.examples([*talks, *single]), embedder, _STATEMENT_ROUNDS)
-        adapter.save(tuned, DATA / "statements.safetensors")
-        return statements.accuracy(tuned, statements.examples(left_out))
-    if part == "changes":
+        reader.fit_skimmer([_round(talks, single, 1.0) for _ in range(_ROUNDS[part])], embedder)
+    elif part == "reader":
+        reader.fit_reader([_round(talks, single, 0.4) for _ in range(_ROUNDS[part])], embedder)
+    elif part == "statements":
+        statements.fit([*talks, *single], embedder, _ROUNDS[part])
+    elif part == "changes":
         pairs = changes.pairs(groups, talks, embedder)
         changes.fit_rough(pairs)
-        adapter.save(changes.fit(pairs, embedder, _CHANGE_ROUNDS), DATA / "changes.safetensors")
+        changes.fit(pairs, embedder, _ROUNDS[part])
     else:
         fit_names(embedder)
-    return None
+
+
+def _round(talks: Sequence[Conversation], single: Sequence[Conversation], share: float) -> list[Conversation]:
+    """All the conversations, with `share` of the single sentences and some conversations that were cut together."""
+    cut = spliced(random.sample(talks, round(share * len(talks) / 2)))
+    return [*talks, *cut, *random.sample(single, round(share * len(single)))]
 
 
 def _values(groups: Sequence[Group]) -> list[Conversation]:

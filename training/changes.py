@@ -9,8 +9,9 @@ from torch.nn import functional
 
 from brain_pipeline.dream.embedded.changes import OUTCOMES, Side, features, marked
 from brain_pipeline.dream.embedded.reader import KINDS
+from brain_pipeline.dream.embedded.words import DATA
 from brain_pipeline.models.embeddings import Embedder
-from training.adapter import Tuned, tune
+from training.adapter import fit_classifier
 from training.corpus import MARKS, Conversation, Group
 from training.tables import fit_table
 
@@ -80,6 +81,7 @@ def _loss(scores: Tensor, labels: Tensor) -> Tensor:
     return functional.cross_entropy(scores, labels[:, 0], label_smoothing=0.02)
 
 
-def fit(found: Sequence[Pair], embedder: Embedder, rounds: int) -> Tuned:
+def fit(found: Sequence[Pair], embedder: Embedder, rounds: int) -> None:
     examples = [(marked(old, new), (MARKS.index(mark),)) for mark, old, new in found]
-    return tune(Tuned(embedder, len(MARKS)), examples, _loss, rounds)
+    shuffled = [each for _ in range(rounds) for each in random.sample(examples, len(examples))]
+    fit_classifier(DATA / "changes.safetensors", embedder, shuffled, len(MARKS), _loss)

@@ -1,15 +1,16 @@
 """The tuned model that judges a statement by itself, as a second opinion beside the reader's."""
 
+import random
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor
 from torch.nn import functional
 
 from brain_pipeline.dream.embedded.reader import SECOND_OPINION, prompt
 from brain_pipeline.dream.embedded.units import stretches
+from brain_pipeline.dream.embedded.words import DATA
 from brain_pipeline.models.embeddings import Embedder
-from training.adapter import Example, Tuned, tune
+from training.adapter import Example, fit_classifier
 from training.corpus import UNLABELLED, Conversation
 
 
@@ -19,28 +20,22 @@ def examples(conversations: Sequence[Conversation]) -> list[Example]:
         for stretch in stretches(conversation.session):
             for unit in (unit for unit in stretch.units if unit.is_statement):
                 label = conversation.label(unit)
-                found[(prompt(stretch, unit),)] = label.grade, label.kind, min(label.footing, 1)
+                # What is not clear alone may not show its theme either.
+                theme = label.theme if label.footing == 0 else UNLABELLED
+                found[(prompt(stretch, unit),)] = label.grade, label.kind, min(label.footing, 1), theme
     return list(found.items())
 
 
 def _loss(scores: Tensor, labels: Tensor) -> Tensor:
-    parts = zip(scores.split(SECOND_OPINION, 1), labels.T, (1.0, 0.5, 1.2), strict=True)
+    parts = zip(scores.split(SECOND_OPINION, 1), labels.T, (1.0, 0.5, 1.2, 0.4), strict=True)
     losses = (
-        weight * functional.cross_entropy(part, wanted, reduction="sum", label_smoothing=0.02)
+        weight * functional.cross_entropy(part, wanted, reduction="sum", label_smoothing=0.01)
         for part, wanted, weight in parts
     )
     return sum(losses) / len(labels)
 
 
-def fit(found: Sequence[Example], embedder: Embedder, rounds: int) -> Tuned:
-    return tune(Tuned(embedder, sum(SECOND_OPINION)), found, _loss, rounds)
-
-
-@torch.no_grad()
-def accuracy(network: Tuned, found: Sequence[Example]) -> dict[str, float]:
-    grades, kinds, alone = torch.cat([network([texts]) for texts, _ in found]).split(SECOND_OPINION, 1)
-    wanted = torch.tensor([labels for _, labels in found]).T
-    right = {"kept": (grades.softmax(1)[:, 0] < 0.5) == (wanted[0] > 0)}
-    for name, scores, labels in zip(("kind", "alone"), (kinds, alone), wanted[1:], strict=True):
-        right[name] = (scores.argmax(1) == labels)[labels != UNLABELLED]
-    return {name: round(each.float().mean().item(), 3) for name, each in right.items()}
+def fit(conversations: Sequence[Conversation], embedder: Embedder, rounds: int) -> None:
+    found = examples(conversations)
+    shuffled = [each for _ in range(rounds) for each in random.sample(found, len(found))]
+    fit_classifier(DATA / "statements.safetensors", embedder, shuffled, sum(SECOND_OPINION), _loss)

@@ -1,6 +1,6 @@
 """The embedding model tuned to another task by a small file of low-rank changes to its weights (LoRA, Hu et al. 2021).
 
-The file also has the task's last layer. Its changes are added to a copy of the model, which is kept for the next run.
+Its changes are added to a copy of the model, which is kept for the next run. It may also have the task's last layer.
 """
 
 import zlib
@@ -33,20 +33,22 @@ class Adapted:
             write_atomically(copy, _merged(embedder.weights, tensors), durable=True)
             for outdated in set(copies.glob(f"{adapter.stem}-*.onnx")) - {copy}:
                 outdated.unlink(missing_ok=True)
-        self._embedder, self._network = embedder, onnx_network(copy)
-        self._weights, self._bias = tensors["head.weight"], tensors["head.bias"]
+        self.embedder, self.network = embedder, onnx_network(copy)
+        self._head = {name: each for name, each in tensors.items() if name.startswith("head.")}
 
     def scores(self, *texts: str) -> Vectors:
         """The last layer's output for one text, or for a pair."""
-        tokens = self._network(*token_ids(self._embedder, *texts))
-        scores: Vectors = self._weights @ np.concatenate([tokens[0], tokens.mean(axis=0)]) + self._bias
+        tokens = self.network(*token_ids(self.embedder, *texts))
+        pooled = np.concatenate([tokens[0], tokens.mean(axis=0)])
+        scores: Vectors = self._head["head.weight"] @ pooled + self._head["head.bias"]
         return scores
 
 
-def token_ids(embedder: Embedder, *texts: str) -> tuple[list[int], int]:
-    """As BERT takes one text or two, and how many of the ids are of the first."""
+def token_ids(embedder: Embedder, *texts: str) -> tuple[list[int], list[int]]:
+    """As BERT takes one text or two, with a 0 for each id of the first and a 1 for the rest."""
     first, *others = ([*ids[:-1][:MOST_TOKENS], ids[-1]] for ids in map(embedder.token_ids, texts))
-    return first + [token for ids in others for token in ids[1:]], len(first)
+    second = [token for ids in others for token in ids[1:]]
+    return first + second, [0] * len(first) + [1] * len(second)
 
 
 def matrices(model: "ModelProto") -> dict[str, tuple["TensorProto", "TensorProto"]]:

@@ -55,7 +55,7 @@ class Embedder:
         """The id and vector of each token, with the model's own marks for the start and the end."""
         token_ids = self.token_ids(text)
         # One text at a time: an int8 model scales each layer's input by the largest value in the whole batch.
-        return token_ids, self._network(token_ids, len(token_ids))
+        return token_ids, self._network(token_ids, [0] * len(token_ids))
 
     def token_ids(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, encode_special_tokens=True).ids

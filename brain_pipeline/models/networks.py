@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
-# Token ids, and how many of them are of the first of two texts.
-Network = Callable[[list[int], int], Vectors]
+# Token ids, and for each a 0 or a 1 that tells two texts or speakers apart.
+Network = Callable[[list[int], list[int]], Vectors]
 
 _WORDS = "embeddings.word_embeddings.weight"
 
@@ -33,9 +33,9 @@ def onnx_network(path: Path) -> Network:
     session = onnx_session(path)
     wanted = [given.name for given in session.get_inputs()]
 
-    def run(token_ids: list[int], first: int) -> Vectors:
+    def run(token_ids: list[int], sides: list[int]) -> Vectors:
         ids = np.array([token_ids], np.int64)
-        types = (np.arange(len(token_ids))[None] >= first).astype(np.int64)
+        types = np.array([sides], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": types}
         tokens: Vectors = session.run(None, {name: inputs[name] for name in wanted})[0][0]
         return tokens
@@ -59,10 +59,10 @@ class BertNetwork:
         self._words = file.get_slice(_WORDS)
         self._weights: dict[str, Vectors] = {name: file.get_tensor(name) for name in set(file.keys()) - {_WORDS}}
 
-    def __call__(self, token_ids: list[int], first: int) -> Vectors:
+    def __call__(self, token_ids: list[int], sides: list[int]) -> Vectors:
         x = np.concatenate([self._words[token : token + 1] for token in token_ids], dtype=np.float32)
         x += self._weights["embeddings.position_embeddings.weight"][: len(x)]
-        x += self._weights["embeddings.token_type_embeddings.weight"][(np.arange(len(x)) >= first).astype(int)]
+        x += self._weights["embeddings.token_type_embeddings.weight"][sides]
         x = self._normalise(x, "embeddings")
         for layer in (f"encoder.layer.{number}" for number in range(self._layers)):
             attended = self._linear(self._attend(x, f"{layer}.attention.self"), f"{layer}.attention.output.dense")

@@ -47,5 +47,6 @@ def test_an_adapter_for_another_model_is_refused(embedder, tmp_path):
 
 
 def test_a_long_first_text_leaves_room_for_the_second(embedder):
-    ids, first = token_ids(embedder, "word " * 1000, TEXT)
+    ids, sides = token_ids(embedder, "word " * 1000, TEXT)
+    first = sides.index(1)
     assert (first, ids[first:]) == (MOST_TOKENS + 1, embedder.token_ids(TEXT)[1:])

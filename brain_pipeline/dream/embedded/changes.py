@@ -33,6 +33,8 @@ _PLAIN_SIGNS = {
 _SUPPORT = 0.35
 # The tuned model is asked only where the table gives this share of the probability that is wanted.
 _WORTH_ASKING = 0.3
+# The tuned model's share in a verdict. It is right more often, but sees less, than the table.
+_TRUST = 0.7
 # The tuned model is apt to miss a change that is put in other words, so this much of the table's odds always count.
 _TABLE_ALONE = 0.7
 # The probability of a change, whole or in part, at which two statements are put together, and together across pages.
@@ -107,7 +109,7 @@ def _rough(new: Side, old: Side) -> Vectors:
 
 def _refined(rough: Vectors, new: Side, old: Side, models: Models) -> Vectors:
     tuned = models.tuned("changes")
-    return blended(rough, tuned.scores(*marked(old.text, new.text))) if tuned else rough
+    return blended(rough, linear.softmax(tuned.scores(*marked(old.text, new.text))), _TRUST) if tuned else rough
 
 
 def is_brief(text: str) -> bool:

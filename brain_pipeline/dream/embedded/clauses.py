@@ -64,6 +64,7 @@ _ALLUDES = re.compile(r"(?i)(?:my|our) (?!.*(?:[$£€¥%]|\b(?:is|are|was|were|
 _DEPENDENT = re.compile(r"(?i)(?:when|whenever|if|unless|while|although|after|before|once|since|as|because|even)\b")
 _OWN = re.compile(rf"(?i)\b(?:{_I}|me\b|us\b)")
 _OWN_CLAUSE = re.compile(r"(?i)(?:i|we|im|ive)\b|(?:my|our) (?:\w+ ){1,3}(?:is|are|was|has|have)\b")
+_SUPPOSES = re.compile(r"(?i)\b(?:if|whether)\b[^,;—–]* $")
 _YOU = re.compile(r"(?i)\b(?:you|your|y'all)\b")
 # "…but I turned it down" is made of small words, and undoes what came before it.
 _REVERSES = re.compile(
@@ -117,7 +118,9 @@ def typed_sentences(text: str, listeners: Sequence[str] = ()) -> Iterator[Senten
         plain = plain[: handed.start()]
     for start, end in sentence_spans(plain, code=False)[:_MOST_SENTENCES]:
         if end - start <= _LONGEST_SENTENCE and not _NOT_PROSE.search(plain[start:end]):
-            yield Sentence((start, end), list(_runs(plain, *_unaddressed(plain, start, end, listeners))))
+            yield Sentence(
+                (start, end), list(_runs(plain, *_unaddressed(plain, start, end, listeners), bool(listeners)))
+            )
 
 
 def caption(text: str) -> Span | None:
@@ -161,21 +164,24 @@ def _clauses(text: str, start: int, end: int) -> Iterator[Span]:
         yield start, end
 
 
-def _runs(text: str, start: int, end: int) -> Iterator[Span]:
-    """Each run of clauses that state something."""
+def _runs(text: str, start: int, end: int, to_friend: bool) -> Iterator[Span]:
+    """Each run of clauses that state something. To a friend, a hope or a worry is news and not a request."""
     run: list[Span] = []
     asking = False
     for first, last in _clauses(text, start, end):
         bare = _past(_JOINER, text, first, last)
         clause = text[bare:last]
-        if _asks(clause, follows=bool(run), closes_question=last == end and is_question(clause)):
-            yield from _trimmed(text, run, cut=True)
+        is_last_question = last == end and is_question(clause)
+        if _asks(clause, closes_question=is_last_question) or (not to_friend and _requests(clause, follows=bool(run))):
+            # In "Tea and a film, is that your idea of fun?" the first words are part of the question.
+            if not to_friend or (run and _OWN.search(text, run[0][0], run[-1][1])) or not is_question(text[start:end]):
+                yield from _trimmed(text, run, cut=True)
             run, asking = [], True
         elif run:
             run.append((first, last))
         elif not asking:
             run = [(bare, last)]
-        elif _is_given(clause) or (_OWN_CLAUSE.match(clause) and not is_question(clause)):
+        elif _is_given(clause) or _resumes(text[start:first], clause):
             run = [(_past(_GIVENS, text, bare, last), last)]
     yield from _trimmed(text, run, cut=False)
 
@@ -188,9 +194,16 @@ def _is_given(clause: str) -> bool:
     return not given[0].lower().startswith("as ") and not _ALLUDES.match(clause, given.end())
 
 
-def _asks(clause: str, *, follows: bool, closes_question: bool) -> bool:
-    if _ASKS.match(clause) or (closes_question and not _GIVENS.match(clause) and not _OWN.match(clause)):
-        return True
+def _resumes(before: str, clause: str) -> bool:
+    """Whether a clause after a request states something. In "what if it rains and we lose the day" it does not."""
+    return bool(_OWN_CLAUSE.match(clause)) and not is_question(clause) and not _SUPPOSES.search(before)
+
+
+def _asks(clause: str, *, closes_question: bool) -> bool:
+    return bool(_ASKS.match(clause)) or (closes_question and not _GIVENS.match(clause) and not _OWN.match(clause))
+
+
+def _requests(clause: str, *, follows: bool) -> bool:
     if _WONDERS.match(clause):
         return follows or not _PARTICULAR.search(clause)
     if _FRETS.match(clause):

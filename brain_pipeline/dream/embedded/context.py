@@ -12,18 +12,21 @@ from brain_pipeline.dream.embedded.reference import dangles, is_elliptical, is_f
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage
 from brain_pipeline.dream.embedded.words import specifics
 from brain_pipeline.models.embeddings import Embedder
+from brain_pipeline.sessions.sentences import sentences
 
-_LONGEST_QUESTION = 120
+_LONGEST_QUESTION = 90
 _LONGEST_ANTECEDENT = 220
 _SAME_MATTER = 0.5
 # Context that is less likely than this to be what a statement lacks is left out.
-_NEEDLESS = 0.25
+_NEEDLESS = 0.15
+# What is left of the help of a question that itself points to something: "Where did you get them?"
+_VAGUE = 0.4
 # How likely the speaker's own question is to be understood.
 _ASKED = 0.9
 # How many sentences before a statement may be quoted to explain it.
 _DEEPEST = 2
 # To an assistant, and between people.
-_BENEFIT_OF_DOUBT = (0.85, 0.65)
+_BENEFIT_OF_DOUBT = (0.65, 0.85)
 _SHOWS = re.compile(r"(?i)\b(?:this|these|here|pic|photo|picture)\b|^(?:it|they)['’]")
 
 
@@ -36,7 +39,7 @@ def explained(
     """
     footing, answer = passage.footing, with_question(passage, among)
     choices = [
-        (footing.other_side, answer),
+        (footing.other_side * (_VAGUE if any(map(_is_asked_vaguely, answer)) else 1), answer),
         (footing.earlier, _with_picture(passage)),
         (1 - footing.alone, _with_person(passage, among, embedder)),
     ]
@@ -57,12 +60,16 @@ def points_away(text: str) -> bool:
     return any(sign(text) for sign in (points_back, dangles, is_fragment, is_elliptical, lacks_person))
 
 
-def antecedent(passage: Passage, among: Sequence[Passage]) -> Passage | None:
-    """The last thing of any substance in its own turn, if it can be what the statement points to."""
+def last_named(passage: Passage, among: Sequence[Passage]) -> Passage | None:
+    """The last thing of any substance in its own turn, if that can be quoted with it."""
     before = next(iter(_earlier_in_turn(passage, among)), None)
-    if not before or before.label == FOREIGN or len(before.text) > _LONGEST_ANTECEDENT:
-        return None
-    return before if passage.links[before.at] >= _SAME_MATTER else None
+    return before if before and before.label != FOREIGN and len(before.text) <= _LONGEST_ANTECEDENT else None
+
+
+def antecedent(passage: Passage, among: Sequence[Passage]) -> Passage | None:
+    """What was last named, if it is on the statement's matter."""
+    before = last_named(passage, among)
+    return before if before and passage.links[before.at] >= _SAME_MATTER else None
 
 
 def with_question(passage: Passage, among: Sequence[Passage]) -> list[Passage]:
@@ -79,6 +86,11 @@ def with_question(passage: Passage, among: Sequence[Passage]) -> list[Passage]:
         start = before.unit.span[0]
     quoted = replace(question, unit=replace(question.unit, span=(start, end)))
     return [replace(passage, answers=quoted)] if end - start <= _LONGEST_QUESTION else []
+
+
+def _is_asked_vaguely(passage: Passage) -> bool:
+    asked = sentences(passage.answers.unit.text, code=False) if passage.answers else []
+    return not any(specifics(each) and not points_back(each) and not dangles(each) for each in asked)
 
 
 def _with_picture(passage: Passage) -> list[Passage]:

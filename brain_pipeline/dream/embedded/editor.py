@@ -17,7 +17,7 @@ from brain_pipeline.sessions.phrases import Phrases
 from brain_pipeline.sessions.scope import load_scope
 
 # Raise it with any change to the code or data that would read a session differently.
-VERSION = 6
+VERSION = 7
 
 
 class EmbeddedEditor:

@@ -22,6 +22,7 @@ GAP = "…"
 
 # Fewer facts than this show no habit.
 _FEW_FACTS = 10
+_SURE_THEME = 0.55
 _RESOLVED = re.compile(r" \[(?:about |the |week of |weekend of )*\d{4}[\d-]*\]")
 
 
@@ -61,6 +62,11 @@ class Entry:
     @property
     def theme(self) -> str | None:
         return self.choices[0].theme if self.choices else None
+
+    @property
+    def is_sure_of_theme(self) -> bool:
+        likely = cast(dict[str, float], self.fact.details.get("themes", {}))
+        return self.theme is not None and likely[self.theme] >= _SURE_THEME
 
     @cached_property
     def text(self) -> str:

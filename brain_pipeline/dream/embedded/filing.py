@@ -1,6 +1,7 @@
 """The last phase: putting entries on pages, and moving to History what they supersede."""
 
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 from brain_pipeline.dream.editor import Update
 from brain_pipeline.dream.embedded import upkeep
@@ -9,9 +10,11 @@ from brain_pipeline.dream.embedded.entries import Entries, Entry
 from brain_pipeline.dream.embedded.filed import Filed, Register, linked, next_older, rank_new_sections, said
 from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.dream.embedded.placement import ABOUT, Placement, Shelf, shelf_of
+from brain_pipeline.dream.embedded.reader import ACTED_ON
 from brain_pipeline.dream.embedded.repeats import Repeats
 from brain_pipeline.dream.embedded.shelves import PART_OF, Shelves, relate
 from brain_pipeline.dream.embedded.succession import Succession
+from brain_pipeline.dream.embedded.topics import topics_of
 from brain_pipeline.wiki import markup
 from brain_pipeline.wiki.body import HISTORY, Claim
 from brain_pipeline.wiki.page import Page
@@ -41,7 +44,7 @@ class Filing:
             self._file(entry)
         earned = {shelf: entry for entry, shelf in places.items() if shelf in self._shelves.created}
         gathered = self._gather(earned)
-        new += self._confirm(list(self._arrived))
+        new += self._confirm()
         outdated = [old for entry in new for old in self._succession.superseded_by(entry)]
         self._settle([*new, *outdated, *self._doubtful()])
         for page in self._shelves.touched:
@@ -55,7 +58,7 @@ class Filing:
         for shelf, entry in earned.items():
             self._relate(shelf, shelf.parent or self._placement.profile(entry))
         for page in list(self._shelves.touched):
-            upkeep.split(page, self._shelves, self._themes_of)
+            upkeep.split(page, self._shelves, self._movable)
         self._shelves.close()
         if self._shelves.touched:
             upkeep.archive(self._update.draft, self._shelves.touched)
@@ -79,8 +82,9 @@ class Filing:
     def _destination(self, entry: Entry) -> tuple[Page, str]:
         shelf, section = self._placement.place(entry)
         page = self._shelves.open(shelf)
-        if entry.theme and not entry.is_standing:
-            page = self._shelves.part(page, entry.theme) or page
+        if self._shelves.parts(page) and not entry.is_standing:
+            for name in filter(None, [entry.theme, *topics_of(entry)]):
+                page = self._shelves.part(page, name) or page
         self._register.read(page)
         return self._shelves.touch(page), section
 
@@ -100,20 +104,21 @@ class Filing:
             self._repeats.add(filed := Filed(page, claim))
         self._cite(filed, entry)
 
-    def _confirm(self, entries: Sequence[Entry]) -> list[Entry]:
+    def _confirm(self) -> list[Entry]:
         """File each tentative entry that changes a claim beside that claim, which also shows what it is about."""
-        waiting = (other for entry in entries for other in self._later_known(entry) if other.fact.is_tentative)
+        waiting = (other for entry in self._arrived for other in self._later_known(entry))
         confirmed = []
-        for later in dict.fromkeys([*(entry for entry in entries if entry.fact.is_tentative), *waiting]):
-            for earlier in self._succession.likest(later, _is_firm, later=False)[:1]:
-                old = None if self._register.find(later) else self._register.find(earlier)
-                if old and confirms(later.side, earlier.side, self._models, later.worth):
-                    page = self._shelves.touch(old.page)
-                    section = self._placement.place(earlier)[1] if old.claim.superseded else old.claim.section
-                    older = next_older(page, section, later)
-                    claim = page.add(markup.escape(later.claim_text), later.sources, section, older)
-                    self._cite(Filed(page, claim), later)
-                    confirmed.append(later)
+        for later in filterfalse(_is_firm, dict.fromkeys([*self._arrived, *waiting])):
+            likest = [] if self._register.find(later) else self._succession.likest(later, _is_firm, later=False)
+            old = self._register.find(likest[0]) if likest else None
+            if old and confirms(later.side, likest[0].side, self._models, later.worth):
+                page = self._shelves.touch(old.page)
+                section = self._placement.place(likest[0])[1] if old.claim.superseded else old.claim.section
+                claim = page.add(
+                    markup.escape(later.claim_text), later.sources, section, next_older(page, section, later)
+                )
+                self._cite(Filed(page, claim), later)
+                confirmed.append(later)
         return confirmed
 
     def _later_known(self, entry: Entry) -> list[Entry]:
@@ -161,10 +166,10 @@ class Filing:
         found = ((entry, self._register.find(entry)) for entry in entries)
         return [(entry, filed) for entry, filed in found if filed and filed.claim in wanted]
 
-    def _themes_of(self, page: Page) -> dict[Filed, str | None]:
-        """The claims of a page that this editor may move, with their themes."""
+    def _movable(self, page: Page) -> dict[Filed, Entry]:
+        """The claims of a page that this editor may move."""
         self._register.read(page)
-        return {filed: entry.theme for entry, filed in self._entries_of(page.claims) if not filed.is_owners}
+        return {filed: entry for entry, filed in self._entries_of(page.claims) if not filed.is_owners}
 
     def _doubtful(self) -> list[Entry]:
         """After evidence was withdrawn, what it had superseded may be current again, on any page."""
@@ -203,7 +208,7 @@ class Filing:
             stays = new.page is not old.page and _hold(new, later) > _hold(old, earlier)
             (mover, moved), host = ((old, earlier), new) if stays else ((new, later), old)
             # A claim on the profile has no better page, so it moves on a mere possibility.
-            fits = host.page.kind == "preferences" and moved.label in ("instruction", "preference")
+            fits = host.page.kind == "preferences" and moved.label in ACTED_ON
             is_loose = not _hold(mover, moved) and (mover.page is host.page or fits)
             is_free = mover.page is host.page or not _hold(mover, moved)
             least = Verdict.NEAR if is_loose else Verdict.RIVAL

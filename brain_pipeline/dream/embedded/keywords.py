@@ -8,6 +8,7 @@ import numpy as np
 from brain_pipeline.dream.embedded.attributes import attributes, says_who
 from brain_pipeline.dream.embedded.changes import is_brief
 from brain_pipeline.dream.embedded.episode import Episode
+from brain_pipeline.dream.embedded.reader import ACTED_ON
 from brain_pipeline.dream.embedded.selection import FOREIGN
 from brain_pipeline.dream.embedded.themes import THEMES, likely_themes
 from brain_pipeline.dream.embedded.words import specifics
@@ -19,7 +20,7 @@ KEYWORD = "keyword"
 # A longer claim is about too much to be compared.
 _LONGEST = 50
 _STEM = 6
-_ON_THEME = 0.07
+_ON_THEME = 0.03
 _AREA_OF = {"home": "Home and garden", "address": "Home and garden", "job": "Work", "employer": "Work"}
 # "First week at Orbel done" may be news of a home or a job.
 _AT_A_NAME = re.compile(r"\b(?:at|in|to|for|with) (?:the )?[A-Z][a-z]*[A-Za-z]\b")
@@ -35,7 +36,7 @@ def keywords(episode: Episode) -> list[str]:
     kinds |= {THEMES[name].area for name, share in likely_themes(episode.themes).items() if share >= _ON_THEME}
     if label == "identity" or says_who(text) or (is_brief(text) and _AT_A_NAME.search(text)):
         kinds.add("self")
-    if label in ("instruction", "preference"):
+    if label in ACTED_ON:
         kinds.add("liking")
     words = {word[:_STEM] for word in specifics(text) if not word[0].isdigit()}
     return sorted(words | {kind + _DECISIVE for kind in kinds})

@@ -12,9 +12,6 @@ from brain_pipeline.dream.embedded.words import DATA
 from brain_pipeline.models.adapters import Adapted
 from brain_pipeline.models.embeddings import Embedder, Vectors
 
-# The tuned model's share in a verdict. It is right more often, but sees less, than what it is blended with.
-_TRUST = 0.7
-
 
 @dataclass(frozen=True)
 class Models:
@@ -23,13 +20,13 @@ class Models:
     # Where the tuned copies are kept. They are the same in any home, so a process loads them once.
     copies: Path = field(compare=False)
 
-    def tuned(self, task: Literal["statements", "changes"]) -> Adapted | None:
+    def tuned(self, task: Literal["reader", "statements", "changes"]) -> Adapted | None:
         return _tuned(self, task)
 
 
-def blended(odds: Vectors, scores: Vectors) -> Vectors:
-    """Probabilities, from some that were found without the tuned model and from its scores."""
-    return softmax((1 - _TRUST) * np.log(odds + np.float32(1e-4)) + _TRUST * scores)
+def blended(odds: Vectors, others: Vectors, share: float) -> Vectors:
+    """Probabilities from two sets of them, in which `others` has `share`."""
+    return softmax((1 - share) * np.log(odds + np.float32(1e-4)) + share * np.log(others + np.float32(1e-6)))
 
 
 @cache

@@ -59,6 +59,8 @@ UNSURE = "entity"
 _WORK_BEFORE = re.compile(
     r"(?i)\b(?:(?:calling|call|named|renamed) it|project(?: is)?(?: called| named)?|codenamed?) $"
 )
+# Whoever an idea is named after is not someone whom the speaker knows.
+_NAMED_AFTER = re.compile(rf"(?:'s(?: \w+)??)? (?i:{any_of(listed('ideas'))})\b")
 _WORK_AFTER = re.compile(r" (?:project|migration|rollout|launch|initiative|budget|report|roadmap)\b")
 _MAKING = re.compile(r"(?i)\b(?:writ(?:e|ing)|wrote|build|built|develop|design|publish|launch|draft|working on)")
 _SAME_WORK = {"biz": "business", "site": "website", "shop": "store", "programme": "program"}
@@ -84,7 +86,9 @@ class Name:
 def find_names(text: str, embedder: Embedder | None) -> list[Name]:
     text = text.replace("’", "'")
     found = (_typed(text, start, end, embedder) for start, end in capitalised(text))
-    return list({name.text: name for name in found if name}.values())
+    names = {name.text: name for name in found if name}
+    ideas = [name for name in names if "'s " in name]
+    return [name for text, name in names.items() if text in ideas or not any(text in idea for idea in ideas)]
 
 
 def gives_name(text: str) -> bool:
@@ -139,6 +143,8 @@ def _typed(text: str, start: int, end: int, embedder: Embedder | None) -> Name |
     words = name.split()
     if (len(name) < 3 and name.isupper()) or re.fullmatch(r"\w\d*", name):
         return None
+    if idea := _NAMED_AFTER.match(after):
+        return Name(name + idea[0], "product")
     if words[-1] in listed("organisations") or (len(words) > 2 and set(words) & listed("organisations")):
         return Name(name, "organisation") if len(words) > 1 else None
     if words[-1] in listed("places"):

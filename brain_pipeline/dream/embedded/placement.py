@@ -11,9 +11,10 @@ from operator import itemgetter
 from brain_pipeline.dream.embedded.attributes import others_in
 from brain_pipeline.dream.embedded.directory import Directory, Entity
 from brain_pipeline.dream.embedded.entries import Entries, Entry
+from brain_pipeline.dream.embedded.reader import ACTED_ON
 from brain_pipeline.dream.embedded.selection import FOREIGN
 from brain_pipeline.dream.embedded.subjects import OWNER, project_name
-from brain_pipeline.dream.embedded.themes import LEARNINGS, SETTLED_IN, SOFTWARE, WORKED_IN
+from brain_pipeline.dream.embedded.themes import BUSINESS, LEARNINGS, SETTLED_IN, SOFTWARE, WORKED_IN
 
 ABOUT = "About"
 
@@ -67,7 +68,7 @@ class Placement:
         self._has_page = has_page
         self._entries = entries
         self._directory = Directory(entries.subjects)
-        self._works: dict[str, Shelf | None] = {}
+        self._works: dict[tuple[str, str | None], Shelf | None] = {}
         self._earned: dict[Entity | Shelf, bool] = {}
 
     def profile(self, entry: Entry) -> Shelf:
@@ -85,11 +86,11 @@ class Placement:
         shelf = self._fixed(entry) or self._named(entry)
         for choice in entry.choices if shelf is None else []:
             area = self._area(entry, choice.area)
-            if not entry.fact.speaker and (shelf := self._main_work(choice.area)):
+            if shelf := self._main_work(choice.area, entry.fact.speaker):
                 break
             if self._area_is_earned(area, choice.area):
                 return area, choice.theme or _NOTES
-        shelf = shelf or self.profile(entry)
+        shelf = shelf or self._named_in_passing(entry) or self.profile(entry)
         is_about_someone = others_in(entry.text) or any(subject.kind == "person" for subject in entry.fact.subjects)
         label = entry.label if entry.label != "relation" or is_about_someone else "detail"
         if shelf.kind == "profile" and not entry.is_standing and label != FOREIGN:
@@ -116,12 +117,16 @@ class Placement:
         if entry.directory and not _is_personal(entry):
             project = Shelf(project_name(entry.directory), "project", directory=entry.directory)
             return Shelf(f"{project.title}: Learnings", "learning", project) if entry.label == "learning" else project
-        if entry.label in ("instruction", "preference"):
+        if entry.label in ACTED_ON:
             return Shelf(_titled(profile, "Preferences"), "preferences", profile)
         return None
 
     def _named(self, entry: Entry) -> Shelf | None:
         return next((shelf_of(entity) for entity in self._candidates(entry) if self._is_earned(entity)), None)
+
+    def _named_in_passing(self, entry: Entry) -> Shelf | None:
+        named = (each for each in self.entities(entry)[:1] if any(wording in entry.text for wording in each.wordings))
+        return next((shelf_of(each) for each in named if each.kind != "place" and self._is_earned(each)), None)
 
     def _candidates(self, entry: Entry) -> Iterator[Entity]:
         without_asides = reduce(lambda text, aside: text.replace(aside, ""), entry.asides, entry.text)
@@ -164,7 +169,7 @@ class Placement:
             counts = (
                 choice.odds * (_LONG if entry.sequels else 1)
                 for entry in self._of_area(shelf, area)
-                for choice in entry.choices
+                for choice in entry.choices[:1]
                 if choice.area == area
             )
             self._earned[shelf] = self._has_page(shelf) or any(total >= _AREA_EARNS for total in accumulate(counts))
@@ -176,16 +181,20 @@ class Placement:
             if self._area(entry, area) == shelf and not self._fixed(entry) and not self._named(entry):
                 yield entry
 
-    def _main_work(self, area: str) -> Shelf | None:
-        """The one project that an assistant keeps being told of in an area of work. All said there is about it."""
-        if area not in self._works:
-            own = [each for each in self._entries.about(area) if not each.fact.speaker] if area in WORKED_IN else []
+    def _main_work(self, area: str, speaker: str | None) -> Shelf | None:
+        """The one project that someone keeps telling of in an area of work. All that they say there is about it."""
+        if (area, speaker) not in self._works:
+            # Friends also tell of what they write or code besides, but have one business.
+            is_work = area == BUSINESS if speaker else area in WORKED_IN
+            own = [each for each in self._entries.about(area) if each.fact.speaker == speaker] if is_work else []
             named = [(work, each) for each in own for work in self.entities(each) if work.kind == "project"]
+            named = [(work, each) for work, each in named if self._is_earned(work)]
             work, count = max(Counter(work for work, _ in named).items(), key=itemgetter(1), default=(None, 0))
             sessions = len({each.fact.session for its, each in named if its is work})
-            is_main = count >= _MAIN * len(named) and sessions >= _OFTEN * len({each.fact.session for each in own})
-            self._works[area] = shelf_of(work) if work and is_main and self._is_earned(work) else None
-        return self._works[area]
+            is_often = sessions >= _OFTEN * len({each.fact.session for each in own})
+            is_main = count >= max(2, _MAIN * len(named)) and is_often
+            self._works[area, speaker] = shelf_of(work) if work and is_main else None
+        return self._works[area, speaker]
 
 
 def _titled(profile: Shelf, title: str) -> str:
@@ -196,4 +205,4 @@ def _is_personal(entry: Entry) -> bool:
     """Whether something said in a repository is how the person likes things everywhere."""
     if entry.label == "preference" and not _HOLDS_HERE.search(entry.text):
         return True
-    return entry.label in ("instruction", "preference") and bool(_HOLDS_EVERYWHERE.search(entry.text))
+    return entry.label in ACTED_ON and bool(_HOLDS_EVERYWHERE.search(entry.text))

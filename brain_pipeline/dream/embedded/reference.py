@@ -49,7 +49,7 @@ _POINTS_AROUND = re.compile(
     rf"(?i)\b(?:like th(?:at|is)|out there|(?<!use )here(?!')|(?:this|these|those)(?! (?:{_TIMES}|one I))|"
     r"(?:at|from|in|of|on|about) that)\b"
 )
-_TENTATIVE = re.compile(
+_HEDGES = re.compile(
     r"(?i)(?:\S+ ){0,3}"
     r"(?:should|could|would|might|maybe|probably|wish|hope|guess|heard|tempted|off to|feel like|\w+['’](?:ll|d))\b"
 )
@@ -63,9 +63,13 @@ _MUSES = re.compile(
     r"|i(?:'d| would)? (?:also )?(?:want|like|don't want) to)\b"
     r"|(?!I\b|We\b|My\b)[^,]{2,80}? (?:sounds?|seems?|could be|would be) \w"
 )
+_SHOWS_PICTURE = re.compile(
+    r"(?i)\b(?:pic|picture|photo|snap)s?\b|^(?:check (?:out|this|it)|(?:take a )?look at|this (?:is|was))\b"
+)
 _RULE = re.compile(r"(?i)^(?:please |I )?(?:always|never)\b|\bfrom now on\b")
 _SETS_UP = re.compile(r"(?i)i'm (?:\w+ )?(?:trying|having|looking)\b|i need (?:to|help)\b")
 _SETTLES = re.compile(r"(?i)\b(?:decided|chose|agreed|because|always|never|(?:go|going|stick) with)\b")
+_DATE = re.compile(rf"(?i)\b{any_of(listed('calendar'))} \d+(?:, \d{{4}})?")
 _FIRST_WORDS = 7
 
 
@@ -121,21 +125,26 @@ def is_anchored(text: str) -> bool:
 
 
 def is_particular(text: str) -> bool:
-    """The speaker says a good deal in it, with a figure."""
-    return text.startswith(("I", "My ", "We", "Our ")) and any(map(str.isdigit, text)) and len(specifics(text)) >= 6
+    """The speaker says a good deal in it, with a figure that is no date."""
+    has_figure = any(map(str.isdigit, _DATE.sub("", text)))
+    return text.startswith(("I", "My ", "We", "Our ")) and has_figure and len(specifics(text)) >= 6
 
 
 def is_own(text: str) -> bool:
     return bool(_OWN.search(text) or _OWN_UNSAID.match(text))
 
 
-def is_tentative(text: str) -> bool:
-    return bool(_TENTATIVE.match(text))
+def hedges(text: str) -> bool:
+    return bool(_HEDGES.match(text))
 
 
 def muses(text: str) -> bool:
     """How people weigh an assistant's advice or take it up, short of settling anything."""
     return bool(_MUSES.match(text.replace("’", "'"))) and not _SETTLES.search(text)
+
+
+def shows_picture(text: str) -> bool:
+    return bool(_SHOWS_PICTURE.search(text))
 
 
 def is_rule(text: str) -> bool:
@@ -154,4 +163,4 @@ def is_about_listener(text: str) -> bool:
     return bool(is_early or _TO_LISTENER.match(text))
 
 
-SIGNS = (points_back, is_fragment, dangles, leans, is_anchored, is_own, is_tentative, is_about_listener)
+SIGNS = (points_back, is_fragment, dangles, leans, is_anchored, is_own, hedges, is_about_listener)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from brain_pipeline.dream.embedded.attributes import says_who
 from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.dream.embedded.names import Name, gives_name
-from brain_pipeline.dream.embedded.reader import KINDS, Footing, read
+from brain_pipeline.dream.embedded.reader import ACTED_ON, KINDS, Footing, read
 from brain_pipeline.dream.embedded.reference import (
     dangles,
     is_anchored,
@@ -16,6 +17,7 @@ from brain_pipeline.dream.embedded.reference import (
     muses,
     points_back,
 )
+from brain_pipeline.dream.embedded.trimming import trimmed
 from brain_pipeline.dream.embedded.units import Stretch, Unit
 from brain_pipeline.dream.embedded.words import is_foreign, specifics
 from brain_pipeline.models.embeddings import Vectors
@@ -29,9 +31,10 @@ _POINTS_NOWHERE, _LEANS_ON_NOTHING = 0.3, 0.55
 # What is left of the worth of a musing, and the probability at which an assistant's sentence is wholly a report.
 _MUSING, _SURELY_REPORTED = 0.55, 0.75
 _NEAR_CHARACTERS = 300
+_TRIMMED = 0.5
 _REPORTED = ("outcome", "learning")
 # An agent acts on instructions and preferences, so those labels need to be likelier than all the others together.
-_ACTED_ON = ("instruction", "preference")
+_SURELY_ACTED_ON = 0.6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,6 +58,11 @@ class Passage:
     # Whom its "he" or "she" means, from an earlier turn.
     about: Name | None = None
 
+    @property
+    def has_own_page(self) -> bool:
+        """Whether it goes on the profile or with the preferences, whatever its matter."""
+        return self.label in (*ACTED_ON, FOREIGN) or says_who(self.text)
+
 
 def passages(stretch: Stretch, models: Models) -> Iterator[Passage]:
     verdicts = read(stretch, models)
@@ -66,6 +74,8 @@ def passages(stretch: Stretch, models: Models) -> Iterator[Passage]:
         else:
             label, footing = _label(unit, kinds), _checked(Footing(*verdicts.footings[at].tolist()), unit)
             minor, weight = _weighed(stretch, unit, kinds, *verdicts.grades[at, 1:].tolist())
+            if minor + weight >= _TRIMMED and not stretch.is_between_people and (tuned := models.tuned("statements")):
+                unit = trimmed(stretch, unit, tuned) if unit.turn.role == "user" else unit
         vector = verdicts.vectors[at] if verdicts.vectors[at].any() else None
         text, themes, links = _as_sentence(unit.text), verdicts.themes[at], verdicts.links[at]
         yield Passage(unit, stretch, at, text, label, minor + weight, weight, footing, themes, links, vector)
@@ -106,9 +116,9 @@ def _checked(footing: Footing, unit: Unit) -> Footing:
 def _label(unit: Unit, odds: dict[str, float]) -> str:
     if unit.turn.role != "user":
         return max(_REPORTED, key=odds.__getitem__)
-    if sum(odds[label] for label in _ACTED_ON) > 0.6:
-        return max(_ACTED_ON, key=odds.__getitem__)
-    return max((label for label in KINDS if label not in ("outcome", *_ACTED_ON)), key=odds.__getitem__)
+    if sum(odds[label] for label in ACTED_ON) > _SURELY_ACTED_ON:
+        return max(ACTED_ON, key=odds.__getitem__)
+    return max((label for label in KINDS if label not in ("outcome", *ACTED_ON)), key=odds.__getitem__)
 
 
 def _as_sentence(text: str) -> str:

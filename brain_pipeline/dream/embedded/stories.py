@@ -9,8 +9,7 @@ from itertools import groupby
 
 from brain_pipeline.dream.embedded import context
 from brain_pipeline.dream.embedded.antecedents import lacks_person, mentions_someone
-from brain_pipeline.dream.embedded.attributes import says_who
-from brain_pipeline.dream.embedded.bars import BETWEEN_PEOPLE, NEVER, TO_ASSISTANT, Bars
+from brain_pipeline.dream.embedded.bars import BETWEEN_PEOPLE, NEVER, TO_ASSISTANT, Bars, standing
 from brain_pipeline.dream.embedded.episode import Episode
 from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.dream.embedded.names import capitalised, gives_name
@@ -32,6 +31,13 @@ _LONGEST_TENTATIVE = 16
 # What is added to the worth of a statement in a note, or on a topic that the owner favours.
 _IN_NOTE, _WANTED = 0.35, 0.6
 _NAMING = 0.1
+_LIKELY = 0.5
+# A remark is a reaction, and joins nothing, if it is this many times likelier to be on the other person's matter.
+_REACTION = 1.4
+# What a statement counts for at least in a claim whose matter it may not be on.
+_OFF_MATTER = 0.3
+# News that is less likely than this to share a claim's theme keeps only so much of its link to it.
+_OTHER_THEME, _OTHER_NEWS = 0.05, 0.2
 
 
 def episodes(session: Session, models: Models, favoured: Phrases) -> Iterator[Episode]:
@@ -68,13 +74,13 @@ class _Telling:
         """The clearest news heads claims first, so that the rest has as many as possible to join."""
         bars = self._bars
         for passage in self._left():
-            if bars.standing(passage, passage.footing.alone) >= bars.headline:
-                self._add(None if _has_own_page(passage) else self._closest(passage, bars.merged), [passage])
+            if standing(passage, passage.footing.alone) >= bars.headline:
+                self._add(None if passage.has_own_page else self._closest(passage, bars.merged), [passage])
         for passage in self._left():
             clear, explained = context.explained(passage, self._read, self._told, self._embedder)
-            could_head = bars.standing(passage, clear) >= bars.minor
+            could_head = standing(passage, clear) >= bars.minor
             is_apart = could_head and self._is_own_fact(passage)
-            if (is_apart or not self._joins(passage, bars.linked)) and could_head:
+            if (is_apart or not self._joins(passage, bars.rather if could_head else bars.linked)) and could_head:
                 self._add(None, explained)
         for passage in self._left():
             self._joins(passage, bars.loosely, anywhere=True)
@@ -104,9 +110,23 @@ class _Telling:
                 yield best
 
     def _joins(self, passage: Passage, least: float, *, anywhere: bool = False) -> bool:
-        if episode := self._closest(passage, least, anywhere=anywhere):
-            self._add(episode, self._answering(passage) or [passage])
-        return bool(episode)
+        if not (episode := self._closest(passage, least, anywhere=anywhere)):
+            return False
+        added = self._answering(passage) or [passage]
+        if not added[0].answers and (before := self._lacking(episode, passage)):
+            # Without it, an "it" or a "they" would seem to point to something else in the claim.
+            if before.at in self._told or episode.link(before) < least or not self._has_room(episode, before, passage):
+                return False
+            added = [before, passage]
+        self._add(episode, added)
+        return True
+
+    def _lacking(self, episode: Episode, passage: Passage) -> Passage | None:
+        """What a statement points to in its own turn, unless the episode has that or something as likely."""
+        before = context.last_named(passage, self._read) if passage.footing.own_turn >= _LIKELY else None
+        earlier = (each for each in episode.passages if each.unit.place == passage.unit.place and each.at < passage.at)
+        held = max((passage.links[each.at] for each in earlier), default=_OFF_MATTER)
+        return before if before and passage.links[before.at] > held else None
 
     def _is_own_fact(self, passage: Passage) -> bool:
         """To an assistant, what names its own subject, or answers a question that does, need not join another claim."""
@@ -134,10 +154,16 @@ class _Telling:
             and self._may_follow(each, passage)
         }
         best = max(links, key=links.__getitem__, default=None)
-        before = context.antecedent(passage, self._read) if passage.footing.alone < 0.5 else None
+        before = context.antecedent(passage, self._read) if passage.footing.alone < _LIKELY else None
         if before and (own := self._told.get(before.at)) and links.get(own, 0) >= least:
             best = own
-        return best if best and links[best] >= least and self._has_room(best, passage) else None
+        fits = best and links[best] >= least and self._has_room(best, passage)
+        return best if best and fits and not self._is_reaction(passage, best) else None
+
+    def _is_reaction(self, passage: Passage, own: Episode) -> bool:
+        theirs = (each for each in self._found if each.lead.unit.voice != passage.unit.voice)
+        links = (each.link(passage) for each in theirs if each.lead.at < passage.at)
+        return passage.worth < _LIKELY and max(links, default=0) > _REACTION * own.link(passage)
 
     def _may_follow(self, episode: Episode, passage: Passage) -> bool:
         """An assistant says much between two turns, and an "it" or a "she" in the second mostly points to that."""
@@ -148,23 +174,26 @@ class _Telling:
         is_same_turn = episode.passages[-1].unit.place == passage.unit.place
         return is_same_turn or bool(self._answering(passage)) or passage.text.startswith(("We ", "We'", "Their "))
 
-    def _has_room(self, episode: Episode, passage: Passage) -> bool:
+    def _has_room(self, episode: Episode, *added: Passage) -> bool:
         """A claim stays short, and mostly of what is worth keeping on its matter."""
-        parts = [*episode.passages, passage]
+        parts = [*episode.passages, *added]
         sizes = [len(each.text.split()) for each in parts]
-        kept = sum(size * each.worth for size, each in zip(sizes, parts, strict=True))
+        on_matter = [1.0, *(max(episode.link(each), _OFF_MATTER) for each in parts[1:])]
+        kept = sum(size * each.worth * share for size, each, share in zip(sizes, parts, on_matter, strict=True))
         return sum(sizes) <= _MOST_WORDS and kept >= self._bars.substance * sum(sizes)
 
     def _affinity(self, episode: Episode, passage: Passage) -> float:
         link = episode.link(passage)
         turns = min(abs(passage.unit.place - each.unit.place) for each in episode.passages)
-        same_theme = float(episode.themes @ passage.themes)
+        same_theme = float(episode.themes @ passage.themes) * (passage.worth > _LIKELY)
+        if passage.unit.turn.speaker and passage.weight > _LIKELY and same_theme < _OTHER_THEME:
+            link *= _OTHER_NEWS
         return (link + (1 - link) * self._bars.by_theme * same_theme) * _PER_TURN**turns
 
     def _add(self, episode: Episode | None, added: list[Passage]) -> None:
         if episode is None:
             self._found.append(episode := Episode(added))
-        elif specifics(added[0].text) - specifics(episode.text):
+        elif specifics(added[-1].text) - specifics(episode.text):
             episode.passages += added
         self._told |= dict.fromkeys((each.at for each in added), episode)
 
@@ -173,7 +202,3 @@ class _Telling:
         own = (each for each in self._read if each.unit.place == lead.unit.place)
         same = (each for each in own if lead.links[each.at] >= _SAME_MATTER and self._told.get(each.at) is not episode)
         return [each.text for each in sorted(same, key=lambda each: abs(each.at - lead.at))]
-
-
-def _has_own_page(passage: Passage) -> bool:
-    return passage.label in ("instruction", "preference", FOREIGN) or says_who(passage.text)

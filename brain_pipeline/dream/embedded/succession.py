@@ -29,6 +29,7 @@ class Succession:
         self._models = models
         self._is_filed = is_filed
         self._under: dict[str, list[Entry]] = {}
+        self._near: dict[tuple[Entry, bool], list[Entry]] = {}
         self._replaced: dict[tuple[Entry, Entry], bool] = {}
 
     def load(self, entries: Iterable[Entry]) -> None:
@@ -54,6 +55,11 @@ class Succession:
 
     def _neighbours(self, entry: Entry, *, later: bool) -> list[Entry]:
         """The entries near this one in time that have enough in common with it to be worth comparing, in order."""
+        if (entry, later) not in self._near:
+            self._near[entry, later] = self._find_neighbours(entry, later=later)
+        return self._near[entry, later]
+
+    def _find_neighbours(self, entry: Entry, *, later: bool) -> list[Entry]:
         self.load([entry])
         shared: Counter[Entry] = Counter()
         for word in entry.keywords:

@@ -38,8 +38,8 @@ class Choice:
         return self.odds >= _SURE
 
 
-SOFTWARE = "Software"
-WORKED_IN = (SOFTWARE, "Business", "Legal matters", "Writing")
+SOFTWARE, BUSINESS = "Software", "Business"
+WORKED_IN = (SOFTWARE, BUSINESS, "Legal matters", "Writing")
 SETTLED_IN = ("Travel", "Home and garden")
 THEMES = {
     name: Theme(key, name, area, tuple(word.replace("_", " ") for word in words.split()))
@@ -55,6 +55,14 @@ def likely_themes(odds: Vectors) -> dict[str, float]:
     """The themes worth considering, from the probability of each and last of none."""
     shares = zip(THEMES, (odds / odds.sum()).tolist(), strict=False)
     return {name: round(share, 2) for name, share in shares if share >= _LIKELY}
+
+
+def likeliest_area(odds: Vectors) -> float:
+    """Its probability, from those of the themes."""
+    by_area = Counter[str]()
+    for theme, share in zip(THEMES.values(), odds.tolist(), strict=False):
+        by_area[theme.area] += share
+    return max(by_area.values())
 
 
 def choices(likely: Mapping[str, float], habits: Mapping[str, float] | None = None) -> list[Choice]:

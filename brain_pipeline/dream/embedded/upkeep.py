@@ -5,17 +5,21 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from datetime import date, timedelta
 
+from brain_pipeline.dream.embedded.entries import Entry
 from brain_pipeline.dream.embedded.filed import Filed, day_of, said
 from brain_pipeline.dream.embedded.placement import ABOUT
 from brain_pipeline.dream.embedded.shelves import PART_OF, Shelves, part_title
-from brain_pipeline.dream.embedded.themes import AREAS
+from brain_pipeline.dream.embedded.themes import AREAS, THEMES
+from brain_pipeline.dream.embedded.topics import largest_topic
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.page import Page
 
 MOST_WORDS = 800
 
 _SMALLEST_PART = 4
-_WORDS_OF_A_PERIOD = 600
+_MOST_OF_AN_AREA = 0.6
+# The words past which a page is split by topic, and by date.
+_MOST_ON_A_THEME, _MOST_OF_ALL = 1000, 2400
 _IDLE = timedelta(days=365)
 _IDLE_ONCE_FINISHED = timedelta(days=60)
 # Age is measured from the day on which this many pages had yet to be last updated, so that one session after a long
@@ -28,35 +32,54 @@ def _words(claims: Collection[Filed]) -> int:
     return sum(len(filed.claim.markdown.split()) for filed in claims)
 
 
-def split(page: Page, shelves: Shelves, themes_of: Callable[[Page], dict[Filed, str | None]]) -> None:
-    """Move the largest themes of a long page to pages of their own, and at last its oldest claims."""
-    excess = sum(len(claim.markdown.split()) for claim in page.claims) - MOST_WORDS
-    if excess <= 0:
+def _size(page: Page) -> int:
+    return sum(len(claim.markdown.split()) for claim in page.claims)
+
+
+def split(page: Page, shelves: Shelves, entries_of: Callable[[Page], dict[Filed, Entry]]) -> None:
+    """Move the largest themes of a long page to pages of their own, then topics, and at last its oldest claims."""
+    if _size(page) <= MOST_WORDS:
         return
-    themes = {filed: theme for filed, theme in themes_of(page).items() if filed.claim.section != ABOUT}
+    entries = {filed: entry for filed, entry in entries_of(page).items() if filed.claim.section != ABOUT}
     groups: dict[str, list[Filed]] = defaultdict(list)
-    for filed, theme in themes.items():
-        if theme and not page.field(PART_OF):
-            groups[theme].append(filed)
-    # The theme of most of a subject's claims would only make a second page on that subject.
+    for filed, entry in entries.items():
+        if entry.theme and not page.field(PART_OF):
+            groups[entry.theme].append(filed)
+    ranked = sorted(groups.items(), key=lambda item: (-_words(item[1]), item[0]))
+    # A subject's main theme, or that of most of an area, would only make a second page on the same thing.
     is_area = page.title.rpartition(": ")[2] in AREAS
-    largest = len(page.claims) if is_area else len(page.claims) // 2
-    for theme, group in sorted(groups.items(), key=lambda item: (-_words(item[1]), item[0])):
-        if excess > 0 and _SMALLEST_PART <= len(group) <= min(largest, len(page.claims) - _SMALLEST_PART):
-            part = shelves.part(page, theme) or shelves.new_part(page, part_title(page, theme))
-            _move(group, shelves.touch(part))
-            excess -= _words(group)
-            split(part, shelves, themes_of)
-    left = sorted((filed for filed in themes if filed.page is page), key=lambda filed: day_of(filed.claim))
-    # A long page reads better than two halves with dates for titles, so this is the last resort.
-    while excess > MOST_WORDS and len(left) >= 2 * _SMALLEST_PART:
+    for theme, group in ranked if is_area else ranked[1:]:
+        is_clear = sum(entries[filed].is_sure_of_theme for filed in group) >= max(_SMALLEST_PART, len(group) / 2)
+        if _size(page) > MOST_WORDS and is_clear and len(group) <= _MOST_OF_AN_AREA * len(entries):
+            split(_move_to_part(group, theme, shelves), shelves, entries_of)
+    while _size(page) > _MOST_ON_A_THEME:
+        entries = {filed: entry for filed, entry in entries.items() if filed.page is page}
+        # Beside pages for themes, one for a topic would cover the same ground.
+        has_themes = any(part.title.rpartition(": ")[2] in THEMES for part in shelves.parts(page))
+        if has_themes or not (topic := largest_topic(entries, page.title)):
+            _split_by_date(page, list(entries), shelves)
+            return
+        split(_move_to_part(topic[1], topic[0], shelves), shelves, entries_of)
+
+
+def _split_by_date(page: Page, movable: list[Filed], shelves: Shelves) -> None:
+    """A long page reads better than two halves with dates for titles, so this is the last resort."""
+    left, excess = sorted(movable, key=lambda filed: day_of(filed.claim)), _size(page) - _MOST_OF_ALL
+    while excess > 0 and len(left) >= 2 * _SMALLEST_PART:
         size = _SMALLEST_PART
-        while _words(left[:size]) < _WORDS_OF_A_PERIOD and size < len(left) // 2:
+        while _words(left[:size]) < MOST_WORDS and size < len(left) // 2:
             size += 1
         period, left = left[:size], left[size:]
         days = dict.fromkeys(day_of(filed.claim) or "undated" for filed in (period[0], period[-1]))
         _move(period, shelves.new_part(page, f"{page.title}, {' to '.join(days)}"))
         excess -= _words(period)
+
+
+def _move_to_part(group: list[Filed], name: str, shelves: Shelves) -> Page:
+    page = group[0].page
+    part = shelves.touch(shelves.part(page, name) or shelves.new_part(page, part_title(page, name)))
+    _move(group, part)
+    return part
 
 
 def _move(group: list[Filed], to: Page) -> None:

@@ -64,7 +64,8 @@ def is_foreign(text: str) -> bool:
         return True
     words = tokens(text)
     english = sum(word in listed("function") and len(word) > 1 for word in words)
-    foreign = sum(word in listed("foreign") for word in words) + (not "".join(letters).isascii())
+    # A single letter is as likely to be algebra.
+    foreign = sum(word in listed("foreign") and len(word) > 1 for word in words) + (not "".join(letters).isascii())
     return foreign >= 2 and foreign > english
 
 

@@ -88,7 +88,7 @@ def test_a_possible_change_is_put_before_what_it_may_replace(learn):
 
 
 HENS = session("s1", "We keep six hens in the garden.", day="2026-01-12")
-FEWER = session("s2", "We're down to four of them now.", day="2026-02-10")
+FEWER = session("s2", "We're down to four of them since the fox.", day="2026-02-10")
 
 
 def test_an_unclear_remark_is_shown_nowhere_by_itself(user, learn):

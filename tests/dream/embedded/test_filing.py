@@ -254,3 +254,50 @@ def test_a_persons_page_gets_nothing_that_was_said_before_they_were_named(learn)
     ]
     page = learn(*known, session("s9", *turns, day="2026-04-01"))["bram-osei"]
     assert not any("10 July" in claim.text for claim in page.claims)
+
+
+def test_a_long_page_on_one_theme_splits_by_what_its_claims_name_and_news_goes_there(learn):
+    names = [
+        a + b for a in ("al", "be", "cor", "dun", "el", "far", "gar") for b in ("ton", "wick", "by", "ford", "mere")
+    ]
+
+    def on_postgres(name):
+        return f"We decided to index {name} by date in Postgres because monthly SQL queries took 9 seconds."
+
+    others = [
+        text
+        for name in names
+        for text in (
+            f"We decided to give the {name} table a foreign key, since orphaned rows broke the join.",
+            f"We decided to back up the {name} database nightly because a migration once lost a column.",
+        )
+    ]
+    learn(session("s1", *others, *map(on_postgres, names[:8]), project="/src/shop"))
+    pages = learn(session("s2", on_postgres("zenith"), day="2026-04-01", project="/src/shop"))
+    [part] = [page for page in pages.values() if "zenith" in page.render()]
+    assert (part.title, len(part.claims)) == ("shop: Postgres", 9)
+
+
+def test_whoever_a_theorem_is_named_after_gets_no_page_as_a_person(learn):
+    texts = [f"I scored {n}0% on the Fermat's Little Theorem quiz on {n} January." for n in range(5, 9)]
+    assert [(page.title, page.kind) for page in learn(*said(*texts)).values()] == [
+        ("Fermat's Little Theorem", "concept")
+    ]
+
+
+def test_a_claim_with_no_other_page_goes_to_the_person_whom_it_names_late(learn):
+    late = (
+        "On 3 March I finally signed the 5-year lease on a lock-up garage near the old harbour wall, thanks to Odile."
+    )
+    pages = learn(*said("My friend Odile is a vet in Perth.", "My friend Odile got married on 3 January.", late))
+    assert list(pages) == ["odile"]
+
+
+def test_a_friends_profile_lists_the_areas_that_they_talk_of(learn):
+    texts = ["I play cello in a quartet.", "I sang in a choir concert in May.", "I bought a new guitar on Monday."]
+    sessions = [
+        Session(f"s{n}", (Turn("t1", "user", text, speaker="Ade"), Turn("t2", "user", "Wow!", speaker="Bo")), day)
+        for n, text in enumerate(["I live in Cork.", *texts], 1)
+        for day in [f"2026-03-0{n}T09:00:00Z"]
+    ]
+    assert learn(*sessions)["ade"].summary == "Talks of music. I live in Cork."

@@ -127,17 +127,19 @@ def test_a_summary_says_how_the_session_began_and_ended(editor):
     assert summary.text.index("time out") < summary.text.index("lacked an index")
 
 
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [
-        ("Dad had a fall in his kitchen on 3 May.", "Hospital kept him for 2 nights in Leeds."),
-        ("Is it normal to ache after aqua fit?", "Went on 2 May with my friend Ines and we've signed up for 10 weeks."),
-    ],
-)
-def test_a_sentence_that_lost_its_subject_stays_with_the_one_before(editor, first, second):
-    facts = editor.extract([session("s1", f"{first} {second}")])
-    assert " ".join(fact.text for fact in facts) == f"{first} {second}"
+def assert_one_claim(editor, said):
+    facts = editor.extract([session("s1", said)])
+    assert " ".join(fact.text for fact in facts) == said
     assert sum("follows" not in fact.details for fact in facts) == 1
+
+
+def test_a_sentence_that_lost_its_subject_stays_with_the_one_before(editor):
+    assert_one_claim(editor, "Dad had a fall in his kitchen on 3 May. Hospital kept him for 2 nights in Leeds.")
+
+
+def test_a_sentence_whose_subject_is_in_the_speakers_question_keeps_that(user):
+    said = "Is it normal to ache after aqua fit? Went on 2 May with my friend Ines and we've signed up for 10 weeks."
+    assert_one_claim(EmbeddedEditor(user), said)
 
 
 PIGEONS = "He kept racing pigeons in Hull for 40 years."
@@ -194,11 +196,50 @@ def test_an_assistants_offer_is_not_a_report(editor):
     assert read(editor, "Two people booked the same drill", ("assistant", offer), project="/src/shed") == []
 
 
-def test_a_session_of_many_stretches_loses_nothing_between_them(editor):
+@pytest.fixture
+def keen_on_goats(user):
+    """So that what is kept does not depend on how the classifiers take one sentence said over and over."""
+    save_scope(user, Scope(favour=("goats",)))
+
+
+def test_a_session_of_many_stretches_loses_nothing_between_them(keen_on_goats, editor):
     texts = [text for n in range(150) for text in (f"I bought {n + 2} goats in Perth. Thanks!", ("assistant", "Why?"))]
     assert len(read(editor, *texts)) == 150
 
 
-def test_a_turn_of_thousands_of_clauses_is_read_only_so_far(editor):
+def test_a_turn_of_thousands_of_clauses_is_read_only_so_far(keen_on_goats, editor):
     sentence = "I have 3 goats, can you help, " * 28 + "thanks. "
     assert 0 < len(editor.extract([session("s1", sentence * 200)])) <= 250
+
+
+def test_what_follows_a_what_if_is_not_stated(editor):
+    said = "What if my visa is refused and I lose the $150 fee in Toronto, how can I avoid that?"
+    assert read(editor, said) == []
+
+
+def test_a_formula_is_not_another_language(editor):
+    assert read(editor, "div F(x,y) is ∂(2x - y)/∂x + ∂(x + 3y)/∂y") == []
+
+
+def test_a_hope_that_is_told_to_a_friend_is_not_cut_off_as_a_request(editor):
+    said = "I finished my nursing degree in May, and I'm hoping to work on a cancer ward."
+    assert between_friends(editor, said, "Well done!") == [[said]]
+
+
+def test_the_first_words_of_a_question_to_a_friend_are_not_the_speakers_own_fact(editor):
+    said = "Sailing in Cornwall every August with the kids, is that your idea of a holiday?"
+    assert between_friends(editor, said, "No!") == []
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_kept"),
+    [
+        ("I'm looking for some ideas to make things a bit more fun, and", False),
+        ("I'm tired of the long drive, so", True),
+    ],
+)
+def test_a_clause_that_only_leads_up_to_a_request_is_trimmed_and_a_reason_is_not(user, opening, is_kept):
+    fact = "I joined the Harbour Rowing Club on 3 February and I train there twice a week"
+    assert read(EmbeddedEditor(user), f"{opening} {fact}, any tips?") == [
+        f"{opening} {fact}." if is_kept else f"{fact}."
+    ]
