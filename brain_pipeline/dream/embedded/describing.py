@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from brain_pipeline.dream.embedded.attributes import others_in, says_who
 from brain_pipeline.dream.embedded.entries import GAP
 from brain_pipeline.dream.embedded.filed import day_of, said
+from brain_pipeline.dream.embedded.names import capitalised
 from brain_pipeline.dream.embedded.placement import ABOUT
 from brain_pipeline.dream.embedded.subjects import OWNER
 from brain_pipeline.dream.embedded.themes import AREAS, THEMES
@@ -16,6 +17,8 @@ from brain_pipeline.wiki.markup import slug
 from brain_pipeline.wiki.page import Page
 
 _SUMMARY_CHARACTERS = 170
+_FULL, _MOST_NAMES = 6, 4
+_MID_SENTENCE = re.compile(r"[\w,] $")
 _OWN_NAME = re.compile(r"(?:^|, )(?:I['’]m|I am|[Mm]y name is) ([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?=[,.]| and )")
 _INTRODUCES = re.compile(r"\b(?:They['’]re|It['’]s|S?[Hh]e['’]s) an? |\b(?:calling|called) it\b")
 _ROUNDABOUT = re.compile(r"^Asked “|\b(?:worried|concerned|stuck|wondering|never|feeling|I can|not sure)\b")
@@ -75,7 +78,17 @@ def _contents(page: Page, claims: list[Claim]) -> str:
     if topic in AREAS:
         themes = Counter({theme: count for theme, count in sections.items() if theme in THEMES and theme != topic})
         return f"Covers {_listing(themes)}. " if themes else ""
-    return ""
+    names = _recurring(page, claims) if page.kind in ("project", "concept") and len(claims) >= _FULL else []
+    return f"On {', '.join(names)}. " if len(names) > 1 else ""
+
+
+def _recurring(page: Page, claims: list[Claim]) -> list[str]:
+    """The names that its claims keep coming back to. Any word has a capital at the start of a sentence."""
+    counts = Counter[str]()
+    for text in map(said, claims):
+        names = {text[start:end] for start, end in capitalised(text) if _MID_SENTENCE.search(text, 0, start)}
+        counts.update(sorted(name for name in names if name not in page.title))
+    return [name for name, count in counts.most_common(_MOST_NAMES) if count > 1]
 
 
 def _listing(titles: Counter[str]) -> str:

@@ -1,13 +1,15 @@
 """What a session was about and how it ended, in its own words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import cast
 
 from brain_pipeline.dream.editor import Fact, Summary
 from brain_pipeline.dream.embedded.clauses import without_attachments
 from brain_pipeline.dream.embedded.keywords import KEYWORD
 from brain_pipeline.dream.embedded.subjects import AKA
+from brain_pipeline.dream.embedded.themes import AREAS
 from brain_pipeline.dream.embedded.words import is_foreign, shortened, specifics
 from brain_pipeline.sessions.model import Session, Turn
 from brain_pipeline.sessions.sentences import sentences
@@ -45,10 +47,19 @@ def _who(fact: Fact) -> str:
 
 
 def _title(facts: Sequence[Fact]) -> str:
-    subjects = (subject for fact in facts for subject in fact.subjects if subject.kind not in ("profile", KEYWORD))
-    counts = Counter(subject.name.partition(" (")[0].partition(AKA)[0] for subject in subjects)
-    title = ", ".join(name for name, _ in counts.most_common(3))
+    counts = Counter(name for fact in facts if "follows" not in fact.details for name in _about(fact))
+    title = "; ".join(name for name, _ in counts.most_common(3))
     return title[:1].upper() + title[1:] if len(facts) > 1 else ""
+
+
+def _about(fact: Fact) -> Iterator[str]:
+    """Its subjects, with its theme in place of its area, which would be the same for most of a person's sessions."""
+    themes = cast(dict[str, float], fact.details.get("themes", {}))
+    for subject in fact.subjects:
+        if subject.name in AREAS:
+            yield max(themes, key=themes.__getitem__, default=subject.name)
+        elif subject.kind not in ("profile", KEYWORD):
+            yield subject.name.partition(" (")[0].partition(AKA)[0]
 
 
 def _first_telling(turns: Sequence[Turn]) -> tuple[Turn, str] | None:

@@ -301,3 +301,11 @@ def test_a_friends_profile_lists_the_areas_that_they_talk_of(learn):
         for day in [f"2026-03-0{n}T09:00:00Z"]
     ]
     assert learn(*sessions)["ade"].summary == "Talks of music. I live in Cork."
+
+
+def test_a_full_pages_line_in_the_index_lists_the_names_that_recur_there(learn):
+    uses = ["orders", "invoices", "refunds"]
+    texts = [
+        f"We decided to keep the {use} in {store} after the outage." for use in uses for store in ("Redis", "Kafka")
+    ]
+    assert learn(session("s1", *texts, project="/src/shop"))["shop"].summary.startswith("On Redis, Kafka. We decided")
