@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors.numpy import load
+from threadpoolctl import threadpool_limits
 
 from brain_pipeline.errors import BrainError
 from brain_pipeline.files import digest, write_atomically
@@ -30,7 +31,9 @@ class Adapted:
         tensors = {name: each.astype(np.float32) for name, each in load(content).items()}
         copy = copies / f"{adapter.stem}-{digest(embedder.version, str(zlib.crc32(content)))}.onnx"
         if not copy.exists():
-            write_atomically(copy, _merged(embedder.weights, tensors), durable=True)
+            # BLAS's threads would spin for longer than the products take.
+            with threadpool_limits(1):
+                write_atomically(copy, _merged(embedder.weights, tensors), durable=True)
             for outdated in set(copies.glob(f"{adapter.stem}-*.onnx")) - {copy}:
                 outdated.unlink(missing_ok=True)
         self.embedder, self.network = embedder, onnx_network(copy)

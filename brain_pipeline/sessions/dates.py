@@ -36,6 +36,8 @@ _COUNT = (
 )
 # After a weekday: a date that says it better, or a habit such as "on Monday evenings".
 _NOT_THAT_DAY = rf"(?!,? (?:the |\d|{_MONTH}|(?:morning|afternoon|evening|night)s))"
+# "This weekend retreat" may be any weekend.
+_OUTING = r"(?:retreat|getaway|trip|course|workshop)\b"
 # Every rule needs one of these, and most text has none.
 _HINTS = [*(name[:3] for name in _MONTHS), "last", "next", "this", "tonight", "tomorrow", "ago", "back", "now"]
 _HINT = re.compile(rf"(?:19|20)\d\d|day|\b(?:{'|'.join(_HINTS)})", re.IGNORECASE | re.ASCII)
@@ -201,7 +203,7 @@ _RULES = [
     _rule(f"{_STEP} {_MONTH}", _calendar, relative=True),
     _rule(f"(?:{'|'.join(_DAYS_AWAY)})", _named_day, relative=True),
     _rule(rf"{_STEP} (?P<weekday>{'|'.join(_WEEKDAYS)}|{_SHORT_DAYS})(?!,? {_MONTH} \d)", _weekday, relative=True),
-    _rule(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of)", _period, relative=True),
+    _rule(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of| {_OUTING})", _period, relative=True),
     _rule(f"{_COUNT} (?:ago|back)", _counted(-1), relative=True),
     _rule(f"{_COUNT} from (?:now|today)(?! on)", _counted(1), relative=True),
     _rule(rf"(?:on|by|until) (?P<weekday>{'|'.join(_WEEKDAYS)}){_NOT_THAT_DAY}", _weekday, relative=True),

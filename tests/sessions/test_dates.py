@@ -43,6 +43,7 @@ def test_a_date_is_as_precise_as_its_wording(text, label, value):
         "the last week of term",
         "v1.2024",
         "it feels like just yesterday",
+        "this weekend retreat",
     ],
 )
 def test_what_only_looks_like_a_date_is_none(text):

@@ -11,7 +11,7 @@ NEVER = 2.0
 # What is left of a friend's standing for a maybe or a word about the listener, and for pointing at a picture.
 _POLITE, _POINTING = 0.6, 0.6
 # The powers to which two probabilities count: that a friend's statement is understood, and that it is of one area.
-_CLARITY, _DEFINITENESS = 0.6, 0.6
+_CLARITY, _DEFINITENESS = 0.6, 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +52,12 @@ def standing(passage: Passage, clear: float) -> float:
 
 # Friends tell one story over many turns.
 BETWEEN_PEOPLE = Bars(
-    headline=0.42,
+    headline=0.6,
     minor=0.25,
     follows=0.35,
-    slight=0.04,
+    slight=0.015,
     tentative=NEVER,
-    merged=0.6,
+    merged=0.8,
     rather=0.35,
     linked=0.15,
     loosely=0.25,

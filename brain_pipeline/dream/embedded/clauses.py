@@ -38,6 +38,7 @@ _ASKS = re.compile(
     rf"{_QUESTION}|you know\W*$|right\?"
     r"|(?:does|is|are|should|would|could) (?-i:[A-Z][a-z][\w-]*) "
     r"|.*(?:\bis|\bare|'s) (?:exactly|just) what (?:i|we) (?:need|wanted|w\w+ (?:looking|hoping))"
+    r"|(?:recommend|suggest|find|show) (?:me|us) (?:an?|some)\b"
     r"|i (?:also )?need an? (?:\w+ )?(?:sentence|letter|message|list|template|script)\b"
     r"|here(?:'s| is| are) (?:what|how|(?:\w+ ){1,3}(?:code|example|snippet|implementation|point|function))"
     r"|here's (?:my|the) (?:\w+ ){0,2}(?:config|setup|query|error|output|schema)"

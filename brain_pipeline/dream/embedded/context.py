@@ -14,13 +14,14 @@ from brain_pipeline.dream.embedded.words import specifics
 from brain_pipeline.models.embeddings import Embedder
 from brain_pipeline.sessions.sentences import sentences
 
-_LONGEST_QUESTION = 90
+_LONGEST_QUESTION = 120
 _LONGEST_ANTECEDENT = 220
 _SAME_MATTER = 0.5
 # Context that is less likely than this to be what a statement lacks is left out.
 _NEEDLESS = 0.15
 # What is left of the help of a question that itself points to something: "Where did you get them?"
 _VAGUE = 0.4
+_APTNESS = 0.4
 # How likely the speaker's own question is to be understood.
 _ASKED = 0.9
 # How many sentences before a statement may be quoted to explain it.
@@ -46,7 +47,9 @@ def explained(
     if depth and (before := antecedent(passage, among)) and before.at not in taken:
         is_stated = before.unit.is_statement
         clear, opening = explained(before, among, taken, embedder, depth - 1) if is_stated else (_ASKED, [before])
-        choices.append(((1 - footing.alone - footing.other_side * bool(answer)) * clear, [*opening, passage]))
+        # What a friend said last may be only a pleasantry.
+        apt = before.worth**_APTNESS if passage.unit.turn.speaker else 1.0
+        choices.append(((1 - footing.alone - footing.other_side * bool(answer)) * clear * apt, [*opening, passage]))
     odds, best = max((choice for choice in choices if choice[1]), key=itemgetter(0), default=(0.0, []))
     if odds >= _NEEDLESS:
         return footing.alone + odds, best

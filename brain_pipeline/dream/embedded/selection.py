@@ -11,6 +11,7 @@ from brain_pipeline.dream.embedded.reference import (
     dangles,
     is_anchored,
     is_elliptical,
+    is_fragment,
     is_particular,
     is_rule,
     leans,
@@ -103,7 +104,8 @@ def _checked(footing: Footing, unit: Unit) -> Footing:
     is_excused = text.startswith(("They ", "They've ")) or bool(unit.turn.speaker)
     if is_rule(text) and not unit.turn.speaker:
         return footing
-    if points_back(text) or is_elliptical(text) or (has_antecedent and gives_name(text)):
+    is_scrap = not unit.turn.speaker and is_fragment(text) and not says_who(text)
+    if points_back(text) or is_elliptical(text) or is_scrap or (has_antecedent and gives_name(text)):
         alone = footing.alone**2 * (_POINTS_NOWHERE if has_antecedent or not is_excused else 1)
     elif dangles(text) or (has_antecedent and not unit.turn.speaker and leans(text) and not is_anchored(text)):
         alone = footing.alone * _LEANS_ON_NOTHING

@@ -13,7 +13,7 @@ from brain_pipeline.dream.embedded.bars import BETWEEN_PEOPLE, NEVER, TO_ASSISTA
 from brain_pipeline.dream.embedded.episode import Episode
 from brain_pipeline.dream.embedded.models import Models
 from brain_pipeline.dream.embedded.names import capitalised, gives_name
-from brain_pipeline.dream.embedded.reference import muses, sets_up
+from brain_pipeline.dream.embedded.reference import is_about_listener, muses, sets_up
 from brain_pipeline.dream.embedded.selection import FOREIGN, Passage, passages
 from brain_pipeline.dream.embedded.units import stretches
 from brain_pipeline.dream.embedded.words import specifics
@@ -21,10 +21,10 @@ from brain_pipeline.models.embeddings import Embedder
 from brain_pipeline.sessions.model import Session
 from brain_pipeline.sessions.phrases import Phrases
 
-_MOST_WORDS = 100
+_MOST_WORDS = 130
 _SAME_MATTER = 0.6
 # What is left of a link for each turn in between.
-_PER_TURN = 0.94
+_PER_TURN = 0.9
 # Telling words past this many do not make a slight remark the best of its turn.
 _TELLING = 3
 _LONGEST_TENTATIVE = 16
@@ -36,6 +36,8 @@ _LIKELY = 0.5
 _REACTION = 1.4
 # What a statement counts for at least in a claim whose matter it may not be on.
 _OFF_MATTER = 0.3
+# Below this worth, a friend's remark must name two things and not be about the listener.
+_DOUBTFUL = 0.7
 # News that is less likely than this to share a claim's theme keeps only so much of its link to it.
 _OTHER_THEME, _OTHER_NEWS = 0.05, 0.2
 
@@ -61,6 +63,11 @@ def _favoured(passage: Passage, more: float) -> Passage:
     if not more or not passage.unit.is_statement or not specifics(passage.text):
         return passage
     return replace(passage, worth=min(1.0, passage.worth + more), weight=passage.weight + more)
+
+
+def _is_idle(passage: Passage) -> bool:
+    is_doubtful = bool(passage.unit.turn.speaker) and passage.worth < _DOUBTFUL
+    return is_doubtful and (is_about_listener(passage.text) or len(specifics(passage.text)) < 2)
 
 
 class _Telling:
@@ -110,7 +117,7 @@ class _Telling:
                 yield best
 
     def _joins(self, passage: Passage, least: float, *, anywhere: bool = False) -> bool:
-        if not (episode := self._closest(passage, least, anywhere=anywhere)):
+        if _is_idle(passage) or not (episode := self._closest(passage, least, anywhere=anywhere)):
             return False
         added = self._answering(passage) or [passage]
         if not added[0].answers and (before := self._lacking(episode, passage)):
