@@ -21,6 +21,7 @@ _SAME_MATTER = 0.5
 _NEEDLESS = 0.15
 # What is left of the help of a question that itself points to something: "Where did you get them?"
 _VAGUE = 0.4
+# The power to which a friend's sentence counts by its worth as context, since it may be only a pleasantry.
 _APTNESS = 0.4
 # How likely the speaker's own question is to be understood.
 _ASKED = 0.9
@@ -47,7 +48,6 @@ def explained(
     if depth and (before := antecedent(passage, among)) and before.at not in taken:
         is_stated = before.unit.is_statement
         clear, opening = explained(before, among, taken, embedder, depth - 1) if is_stated else (_ASKED, [before])
-        # What a friend said last may be only a pleasantry.
         apt = before.worth**_APTNESS if passage.unit.turn.speaker else 1.0
         choices.append(((1 - footing.alone - footing.other_side * bool(answer)) * clear * apt, [*opening, passage]))
     odds, best = max((choice for choice in choices if choice[1]), key=itemgetter(0), default=(0.0, []))

@@ -60,8 +60,9 @@ _BARE_VERB = re.compile(
 )
 _MUSES = re.compile(
     r"(?i)(?:let's|i'll|i will|i think|if i|i've heard|i might|maybe|we (?:can|could|should)|when \w+ are"
-    r"|i(?:'d| would)? (?:also )?(?:want|like|don't want) to)\b"
-    r"|(?!I\b|We\b|My\b)[^,]{2,80}? (?:sounds?|seems?|could be|would be) \w"
+    r"|i(?:'d| would)? (?:also )?(?:want|like|don't want) to"
+    r"|i (?:can )?(?:see|follow|understand) (?:how|why)|i'm following along)\b"
+    r"|(?!I\b|We\b|My\b)[^,]{2,80}? (?:sounds?|seems?|could be|would be|makes? it(?= (?:\w+ )?clear)) \w"
 )
 _SHOWS_PICTURE = re.compile(
     r"(?i)\b(?:pic|picture|photo|snap)s?\b|^(?:check (?:out|this|it)|(?:take a )?look at|this (?:is|was))\b"
@@ -139,7 +140,7 @@ def hedges(text: str) -> bool:
 
 
 def muses(text: str) -> bool:
-    """How people weigh an assistant's advice or take it up, short of settling anything."""
+    """How people weigh an assistant's advice, take it in or take it up, short of settling anything."""
     return bool(_MUSES.match(text.replace("’", "'"))) and not _SETTLES.search(text)
 
 

@@ -32,6 +32,7 @@ _POINTS_NOWHERE, _LEANS_ON_NOTHING = 0.3, 0.55
 # What is left of the worth of a musing, and the probability at which an assistant's sentence is wholly a report.
 _MUSING, _SURELY_REPORTED = 0.55, 0.75
 _NEAR_CHARACTERS = 300
+# The worth below which a statement is not worth trimming.
 _TRIMMED = 0.5
 _REPORTED = ("outcome", "learning")
 # An agent acts on instructions and preferences, so those labels need to be likelier than all the others together.

@@ -1,8 +1,8 @@
 """What a page on a single theme can be split by: the things that its claims keep naming."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +16,8 @@ _PHRASE = re.compile(
     r"(?i)\b(?:my|our|the|an?) (?=((?:[a-z][\w-]* ){0,2}?[a-z][\w-]*)"
     r"(?:[,.]| (?:of|for|to|in|on|at|by|with|and|is|was|has|from|that|using)\b))"
 )
-_FEWEST = 5
+# The claims that a topic needs, and the share of its page. So no page has more than twenty topics split off at once.
+_FEWEST, _LEAST_SHARE = 5, 0.05
 # How much more alike than any two of its page the claims of a topic must be.
 _CLOSER = 0.12
 
@@ -35,19 +36,21 @@ def topics_of(entry: Entry) -> list[str]:
     return list(dict.fromkeys(each[0].upper() + each[1:] for each in titles))
 
 
-def largest_topic(entries: Mapping[T, Entry], title: str) -> tuple[str, list[T]] | None:
-    """A topic that sets some of a page's claims apart from the others. One in the page's `title` does not."""
+def by_topic(entries: Mapping[T, Entry], title: str) -> Iterator[tuple[str, list[T]]]:
+    """The topics that set some of a page's claims apart, the largest first. A claim is under one at most."""
     groups: dict[str, list[T]] = defaultdict(list)
     for key, entry in entries.items():
         for topic in topics_of(entry):
             groups[topic].append(key)
-    usual = _likeness([entry.vector for entry in entries.values()])
-    scores = Counter[str]()
-    for topic, group in sorted(groups.items()):
-        if _FEWEST <= len(group) <= len(entries) // 2 and not specifics(topic) <= specifics(title):
-            likeness = _likeness([entries[key].vector for key in group])
-            scores[topic] = len(group) * (not usual or likeness >= usual + _CLOSER)
-    return next(((topic, groups[topic]) for topic, score in scores.most_common(1) if score), None)
+    usual, fewest = _likeness([each.vector for each in entries.values()]), max(_FEWEST, _LEAST_SHARE * len(entries))
+    taken: set[T] = set()
+    for topic in sorted(groups, key=lambda topic: (-len(groups[topic]), topic)):
+        group = [key for key in groups[topic] if key not in taken]
+        is_part = fewest <= len(group) <= len(entries) // 2 and not specifics(topic) <= specifics(title)
+        # Without vectors, size is all there is to go by.
+        if is_part and (not usual or _likeness([entries[key].vector for key in group]) >= usual + _CLOSER):
+            taken.update(group)
+            yield topic, group
 
 
 def _likeness(vectors: list[Vectors | None]) -> float:

@@ -10,7 +10,7 @@ from brain_pipeline.dream.embedded.filed import Filed, day_of, said
 from brain_pipeline.dream.embedded.placement import ABOUT
 from brain_pipeline.dream.embedded.shelves import PART_OF, Shelves, part_title
 from brain_pipeline.dream.embedded.themes import AREAS, THEMES
-from brain_pipeline.dream.embedded.topics import largest_topic
+from brain_pipeline.dream.embedded.topics import by_topic
 from brain_pipeline.wiki.draft import Draft
 from brain_pipeline.wiki.page import Page
 
@@ -52,14 +52,14 @@ def split(page: Page, shelves: Shelves, entries_of: Callable[[Page], dict[Filed,
         is_clear = sum(entries[filed].is_sure_of_theme for filed in group) >= max(_SMALLEST_PART, len(group) / 2)
         if _size(page) > MOST_WORDS and is_clear and len(group) <= _MOST_OF_AN_AREA * len(entries):
             split(_move_to_part(group, theme, shelves), shelves, entries_of)
-    while _size(page) > _MOST_ON_A_THEME:
-        entries = {filed: entry for filed, entry in entries.items() if filed.page is page}
-        # Beside pages for themes, one for a topic would cover the same ground.
-        has_themes = any(part.title.rpartition(": ")[2] in THEMES for part in shelves.parts(page))
-        if has_themes or not (topic := largest_topic(entries, page.title)):
-            _split_by_date(page, list(entries), shelves)
+    left = {filed: entry for filed, entry in entries.items() if filed.page is page}
+    # Beside pages for themes, one for a topic would cover the same ground.
+    has_themes = any(part.title.rpartition(": ")[2] in THEMES for part in shelves.parts(page))
+    for topic, group in [] if has_themes else by_topic(left, page.title):
+        if _size(page) <= _MOST_ON_A_THEME:
             return
-        split(_move_to_part(topic[1], topic[0], shelves), shelves, entries_of)
+        split(_move_to_part(group, topic, shelves), shelves, entries_of)
+    _split_by_date(page, [filed for filed in left if filed.page is page], shelves)
 
 
 def _split_by_date(page: Page, movable: list[Filed], shelves: Shelves) -> None:

@@ -39,6 +39,7 @@ def test_a_statement_is_kept_whole_without_the_request_around_it(editor, said, k
         "Morning! How are you today?",
         "make the heading bigger",
         "recommend me a novel",
+        "I see how a lower interest rate shortens the term of a mortgage.",
         "Suppose I moved to Oslo and worked at a bakery there.",
         "Proofread this:\nI live in Leeds and I work at Harbour Bank as a teller.",
         "```\nI am a nurse in Dublin since 2019\n```",
