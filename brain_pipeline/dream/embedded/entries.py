@@ -40,6 +40,7 @@ class Entry:
         self.label = str(details.get("label"))
         # Only a tentative entry has it.
         self.worth = cast(float, details.get("worth", 0.0))
+        self._likely = cast(dict[str, float], details.get("themes", {}))
         self.asides = cast(list[str], details.get("asides", []))
         self.directory = str(details.get("directory", "")) or None
         # It says who the speaker is.
@@ -49,8 +50,7 @@ class Entry:
     @cached_property
     def choices(self) -> list[Choice]:
         """Most entries are fetched only to be compared, and are never asked this."""
-        likely = cast(dict[str, float], self.fact.details.get("themes", {}))
-        found = choices({name: share for name, share in likely.items() if name in THEMES}, self.habits)
+        found = choices({name: share for name, share in self._likely.items() if name in THEMES}, self.habits)
         # A lesson of no clear area goes with the other lessons.
         is_loose = "lesson" in self.fact.details and not any(each.is_sure for each in found)
         return [*found, Choice(LEARNINGS, None, 1.0)] if is_loose else found
@@ -65,8 +65,7 @@ class Entry:
 
     @property
     def is_sure_of_theme(self) -> bool:
-        likely = cast(dict[str, float], self.fact.details.get("themes", {}))
-        return self.theme is not None and likely[self.theme] >= _SURE_THEME
+        return self.theme is not None and self._likely[self.theme] >= _SURE_THEME
 
     @cached_property
     def text(self) -> str:

@@ -24,7 +24,7 @@ _SHOWS = re.compile(r"(?i)\[\w+: (?:an? (?:photo|picture)\w* of )?")
 class _Piece:
     ids: list[int]
     side: int
-    # The place of its unit in the stretch. A turn's opening mark, a request and a picture have none.
+    # The place of its unit in the stretch. A turn's opening mark, a request, a picture and a repeat have none.
     at: int | None = None
 
 
@@ -36,8 +36,8 @@ class Window:
     # The tokens of each unit that is judged here, by its place in the stretch. The last is the mark that closes it.
     spans: dict[int, range] = field(default_factory=dict)
 
-    def add(self, piece: _Piece, *, is_judged: bool = True) -> None:
-        if piece.at is not None and is_judged:
+    def add(self, piece: _Piece) -> None:
+        if piece.at is not None:
             self.spans[piece.at] = range(len(self.ids), len(self.ids) + len(piece.ids))
         self.ids += piece.ids
         self.sides += [piece.side] * len(piece.ids)
@@ -73,7 +73,7 @@ def windows(stretch: Stretch, embedder: Embedder, size: int = SIZE) -> list[Wind
             if not found or (found[-1].spans and len(found[-1].ids) + needed > size):
                 found.append(Window(list(opening), [0] * len(opening)))
                 for earlier in _last(said):
-                    found[-1].add(earlier, is_judged=False)
+                    found[-1].add(earlier)
             found[-1].add(piece)
             said.append(piece)
     return [window for window in found if window.spans]
